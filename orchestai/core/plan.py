@@ -88,6 +88,7 @@ class Plan(BaseModel):
     reason: str | None = None
     missing: list[str] = Field(default_factory=list)
     tools_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for its literals
+    rest_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for what is missing
 
     @model_validator(mode="after")
     def _acyclic(self) -> Self:

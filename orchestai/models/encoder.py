@@ -24,6 +24,7 @@ NAMES = {
     "t5": "google-t5/t5-small",
 }
 PROBE = "Book a table for two on Friday, then send Maria the address."
+LEAST_PROBE_COSINE = 0.999
 TOKENS_A_BATCH = 2048
 MAX_DESCRIPTION_TOKENS = 128
 FEWEST_TO_CACHE = 200  # smaller jobs are quick, and should leave no file behind
@@ -116,6 +117,15 @@ class Encoder(nn.Module):
         if type(self) is Encoder and Packed.suits(next(self.parameters())):
             replace_layers(self, nn.Linear, Packed)
         return self
+
+
+def check_probe(stored: Tensor, now: Tensor, encoder: str, owner: str) -> None:
+    """Refuse an encoder that no longer reads the probe as it did when its `owner` was trained."""
+    if stored.shape != now.shape or torch.cosine_similarity(stored, now, dim=-1).min() < LEAST_PROBE_COSINE:
+        raise InputError(
+            f"the encoder {encoder} is no longer the one this {owner} was trained with; "
+            f"restore that model, or train the {owner} again"
+        )
 
 
 def frozen_encoder(part: str | type, device: str = "cpu") -> Encoder:

@@ -59,7 +59,7 @@ class Packed(_Wrapper):
         return x86 and weight.is_cpu and weight.dtype == torch.float32
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.layer.bias, "none", [], "")
+        return _onednn_linear(self.packed, self.layer.bias, x)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> nn.Linear:
         return copy.deepcopy(self.layer, memo)
@@ -70,10 +70,10 @@ def use_onednn(model: nn.Module) -> None:
 
     Beam search multiplies a few rows at a time, which takes the default library twice as long on some processors.
     """
-
-    def linear(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-
     for layer in model.modules():
         if type(layer) is nn.Linear and Packed.suits(layer.weight):
-            layer.forward = partial(linear, layer.weight.detach(), layer.bias)  # type: ignore[method-assign]
+            layer.forward = partial(_onednn_linear, layer.weight.detach(), layer.bias)  # type: ignore[method-assign]
+
+
+def _onednn_linear(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")

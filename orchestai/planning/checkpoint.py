@@ -30,7 +30,7 @@ class Card(BaseModel):
     wrapped: list[str]
     taught_arguments: bool
     history: list[dict[str, float]]
-    dev_examples: int | None = None  # how many of its examples, the last ones, are the dev split
+    dev_examples: int  # how many of its examples, the last ones, are the dev split
     dev_scores: dict[str, float] = {}
     familiar: Calibration | None = None  # for plans whose tools all had examples
     unfamiliar: Calibration | None = None

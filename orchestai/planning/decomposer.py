@@ -79,9 +79,10 @@ class Pointer:
     state: Tensor  # [batch, width]
 
 
-class Decomposer(Matcher):
+class Decomposer(nn.Module):
     def __init__(self, core: nn.Module, size: int, width: int, trained_tools: int, dropout: float) -> None:
-        super().__init__(size, width, trained_tools)
+        super().__init__()
+        self.matcher = Matcher(size, width, trained_tools)
         self.core = core
         self.flow = nn.Parameter(torch.tensor([0.1, -0.3, 0.3]))
         self.start = nn.Linear(width, width)
@@ -93,7 +94,7 @@ class Decomposer(Matcher):
         self.step = nn.Sequential(nn.Linear(3 * width, width), nn.LayerNorm(width))
 
     def begin(self, requests: Requests, tools: Candidates) -> tuple[Memory, Trace]:
-        matches, mask = self.match(requests, tools), requests.mask
+        matches, mask = self.matcher.match(requests, tools), requests.mask
         memory = Memory(
             tokens=requests.tokens,
             mask=mask,
@@ -103,7 +104,7 @@ class Decomposer(Matcher):
             matches=matches,
             profiles=tools.profiles,
         )
-        start = self.start(requests.mean(requests.tokens))
+        start = self.start(requests.gist)
         return memory, Trace(start, torch.zeros_like(matches.salience)[:, None], torch.zeros_like(matches.prior))
 
     def point(self, memory: Memory, trace: Trace) -> Pointer:

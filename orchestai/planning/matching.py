@@ -9,6 +9,7 @@ that they move quickly at the learning rate that suits the rest.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -50,6 +51,10 @@ class Requests:
     def mean(self, features: Tensor) -> Tensor:
         """[batch, tokens, n] to [batch, 1, n]."""
         return (self.mask / self.mask.sum(1, keepdim=True))[:, None] @ features
+
+    @cached_property
+    def gist(self) -> Tensor:
+        return self.mean(self.tokens)
 
 
 @dataclass
@@ -114,5 +119,5 @@ class Matcher(nn.Module):
         cosines = torch.cat([dot(meaning, part) for part in (about.descriptions, about.takes, about.gives)], 1).mT
         features = torch.cat([cosines, tools.coverage, torch.ones_like(cosines[..., :1])], -1)
         for_any, for_familiar = (features @ (10 * self.raw_prior.T)).unbind(-1)
-        learnt = dot(self.learnt_prior(requests.mean(requests.tokens)), about.vectors)[:, 0] / 4
+        learnt = dot(self.learnt_prior(requests.gist), about.vectors)[:, 0] / 4
         return for_any + tools.familiarity * (for_familiar + learnt)

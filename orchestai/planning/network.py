@@ -89,13 +89,13 @@ class Network(nn.Module):
 
     def _profiles(self, index: ToolIndex, places: Tensor) -> Profiles:
         """In use, the weights are fixed, so a catalogue's profiles are worked out once."""
-        device = self.familiarity.device
+        device, matcher = self.familiarity.device, self.decomposer.matcher
         if self.training:
             self._profiled.clear()
-            return self.decomposer.profile(index.meanings[places].to(device), index.trained[places].to(device))
+            return matcher.profile(index.meanings[places].to(device), index.trained[places].to(device))
         if index not in self._profiled:
             with torch.no_grad():
-                whole = self.decomposer.profile(index.meanings[None].to(device), index.trained[None].to(device))
+                whole = matcher.profile(index.meanings[None].to(device), index.trained[None].to(device))
             self._profiled[index] = whole
         whole = self._profiled[index]
         if places.shape == whole.echoes.shape:

@@ -19,7 +19,7 @@ from orchestai.core.plan import Plan
 from orchestai.core.schema import Kind, item_of, type_of
 from orchestai.core.settings import Config, load_settings
 from orchestai.core.settings.planner import PlannerSettings, name_of
-from orchestai.models.encoder import Encoder, frozen_encoder
+from orchestai.models.encoder import Encoder, check_probe, frozen_encoder
 from orchestai.planning.checkpoint import Checkpoint
 from orchestai.planning.confidence import Calibration
 from orchestai.planning.drafting import BATCH, Draft, Drafter
@@ -30,7 +30,6 @@ from orchestai.planning.reading import Reading, encode, read
 from orchestai.planning.tensors import pad
 
 CHUNK = 512  # requests whose states are in memory at once
-LEAST_PROBE_COSINE = 0.999
 
 
 class Planner:
@@ -40,12 +39,8 @@ class Planner:
         self.checkpoint, self.settings, self.catalogue = checkpoint, settings, checkpoint.catalogue
         self._lock = threading.Lock()
         self._base = self.encoder = base or frozen_encoder(settings.encoder, settings.device)
-        probe, now = checkpoint.tensors["probe"].float(), self._base.probe()
-        if probe.shape != now.shape or torch.cosine_similarity(probe, now, dim=-1).min() < LEAST_PROBE_COSINE:
-            raise InputError(
-                f"the encoder {name_of(settings.encoder)} is no longer the one this planner was trained with; "
-                "restore that model, or train the planner again"
-            )
+        probe = checkpoint.tensors["probe"].float()
+        check_probe(probe, self._base.probe(), name_of(settings.encoder), "planner")
         with torch.random.fork_rng(devices=[]):
             if settings.tuning != "frozen":
                 self.encoder = tunable(self._base, settings)
@@ -100,9 +95,7 @@ class Planner:
     @property
     def splits(self) -> tuple[list[Example], list[Example]]:
         """The examples that set its weights, and those that calibrated it."""
-        card = self.checkpoint.card
-        # A card without the count has a calibration point for nearly every dev example, and never for more.
-        cut = len(self.examples) - (card.dev_examples or len(self._calibration(familiar=False).dev))
+        cut = len(self.examples) - self.checkpoint.card.dev_examples
         return self.examples[:cut], self.examples[cut:]
 
     @property
@@ -191,6 +184,7 @@ class Planner:
             steps=filled.steps,
             confidence=0.0 if filled.missing else confidence,
             tools_confidence=tools_confidence,
+            rest_confidence=confidence,
             source="learned",
             abstained=reason is not None,
             reason=reason,

@@ -130,12 +130,12 @@ def stored(network: Network) -> dict[str, torch.Tensor]:
 
 def _inherit(network: Network, trained_tools: list[str], start: Planner) -> None:
     """Copy `start`'s weights. Each tool keeps its own learnt row, wherever that now is."""
-    weights, offsets = start.network.state_dict(), network.decomposer.offsets.detach().clone()
+    weights, offsets = start.network.state_dict(), network.decomposer.matcher.offsets.detach().clone()
     rows = {name: row for row, name in enumerate([None, *start.checkpoint.card.trained_tools])}
     for row, name in enumerate([None, *trained_tools]):
         if name in rows:
-            offsets[row] = weights["decomposer.offsets"][rows[name]]
-    network.load_state_dict(weights | {"decomposer.offsets": offsets, "familiarity": network.familiarity})
+            offsets[row] = weights["decomposer.matcher.offsets"][rows[name]]
+    network.load_state_dict(weights | {"decomposer.matcher.offsets": offsets, "familiarity": network.familiarity})
 
 
 def split(examples: list[Example], settings: PlannerSettings, seed: int) -> tuple[list[Example], list[Example]]:
@@ -169,11 +169,10 @@ def calibrate(planner: Planner, dev: list[Example], readings: list[Reading]) -> 
 
     card = planner.checkpoint.card
     card.familiar, card.unfamiliar = calibration(forget=False), calibration(forget=True)
-    overall = score_plans(list(map(planner.judge, planner.draft(readings))), dev, planner.catalogue).overall.row(
-        0, named=True
-    )
+    plans = list(map(planner.judge, planner.draft(readings)))
+    overall = score_plans(plans, dev, planner.catalogue).overall.row(0, named=True)
     shown = ("accuracy", "exact", "whole", "accepted", "precision")
-    card.dev_scores = {name: overall[name] for name in shown if overall.get(name) is not None}
+    card.dev_scores = {name: overall[name] for name in shown if overall[name] is not None}
 
 
 def _read(example: Example, encoder: Encoder, index: ToolIndex) -> Reading:

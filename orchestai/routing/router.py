@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 FORMAT = 1
-LEAST_PROBE_COSINE = 0.999
 
 
 class Card(BaseModel):
@@ -120,12 +119,7 @@ class Router:
             weights, centres = parts.get("weights", {}), parts.get("centres", {})
             models[tool] = OutcomeModel(**parts["base"], weights=weights, centres=centres, encoder=settings.encoder)
             if "meanings" in weights:
-                now = text.probe(settings.encoder or "")
-                if now.shape != centres["probe"].shape or now @ centres["probe"] < LEAST_PROBE_COSINE:
-                    raise InputError(
-                        f"the encoder {card.settings['encoder']} is no longer the one this router was trained with; "
-                        "restore that model, or train the router again"
-                    )
+                text.check_probe(centres["probe"], settings.encoder or "")
         return cls(card, settings, models, tree["policy"])
 
     def _corrected(self, outcomes: Outcomes, seed: int) -> tuple["Router", Outcomes, Array]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from orchestai.core.files import workspace
+from orchestai.core.settings.planner import name_of
 
 MAX_CHARACTERS = 8000  # whose words are read; a longer query's length still counts
 SHAPES = [
@@ -59,3 +60,10 @@ def probe(encoder: str | type) -> NDArray[np.float32]:
     from orchestai.models.encoder import frozen_encoder
 
     return frozen_encoder(encoder).probe()[-1].numpy()
+
+
+def check_probe(stored: NDArray[np.float32], encoder: str | type) -> None:
+    from orchestai.models.encoder import check_probe, frozen_encoder
+
+    now = frozen_encoder(encoder).probe()[-1]
+    check_probe(now.new_tensor(stored), now, name_of(encoder), "router")
