@@ -11,7 +11,7 @@ from torch import Tensor
 from orchestai.core.plan import Step, items, reference
 from orchestai.core.schema import Schema, item_of, type_of
 from orchestai.planning.binder import Bindings
-from orchestai.planning.literals import date_format, parse_date
+from orchestai.planning.literals import date_at, date_format
 from orchestai.planning.reading import Reading
 from orchestai.planning.slots import Kind, Slot, Slots
 from orchestai.planning.spans import span_halves
@@ -107,7 +107,7 @@ def _literal(reading: Reading, schema: Schema, scores: np.ndarray, offset: int) 
         if type_of(schema) in ("integer", "number"):
             value = reading.numbers.get((first, last + offset))
         elif format := date_format(schema):
-            value = parse_date(value, format)
+            value = date_at(reading.request.request, reading.characters(first, last + offset), format)
         if value is not None:
             return value
     return None

@@ -18,6 +18,12 @@ _PERCENT = re.compile(r" ?(?:%|per ?cent\b)")
 _SCALES = {"k": 1e3, " thousand": 1e3, " million": 1e6, " billion": 1e9, " trillion": 1e12}
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])\d+,\d{1,2}(?!,?\d)")
 _DATE_FORMATS = {"date": "%Y-%m-%d", "date-time": "%Y-%m-%dT%H:%M:%S", "time": "%H:%M:%S"}
+_DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?\b", r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\b"
+_DAYS = re.compile(
+    rf"(?i)(?<![:./-])\b(?:(?P<before>{_MONTH})\.? (?:the )?)?(?P<first>{_DAY})"
+    rf"(?: ?[-–] ?| (?:to|until|till|through|and) (?:the )?)(?P<last>{_DAY})(?![:.]\d| ?[ap]\.?m\b)"
+    rf"(?: (?:of )?(?P<after>{_MONTH}))?(?:,? (?P<year>\d{{4}})\b)?"
+)
 
 
 class _Word(Token):
@@ -73,6 +79,22 @@ def parse_date(text: str, format: str) -> str | None:
     return readings.pop() if len(readings) == 1 else None
 
 
+def date_at(text: str, span: Span, format: str) -> str | None:
+    """The date that a part of a text gives. Both ends of "11 to 13 January" have its month; the whole is no date."""
+    for days in _DAYS.finditer(text) if "%d" in format else ():
+        has_first, has_last = (span[0] < days.end(end) and days.start(end) < span[1] for end in ("first", "last"))
+        if (has_first or has_last) and (days["before"] or days["after"]):
+            first, last = (int(re.sub(r"\D", "", days[end])) for end in ("first", "last"))
+            day, month = (first, days["before"]) if has_first else (last, days["after"])
+            if has_first == has_last or (not month and first >= last):
+                return None
+            if not month:
+                return parse_date(f"{day} {days['before'] or days['after']} {days['year'] or ''}".strip(), format)
+            if has_first and days["year"] and not days["after"]:
+                return parse_date(f"{day} {month} {days['year']}", format)
+    return parse_date(text[slice(*span)].strip(), format)
+
+
 def locate(value: Any, schema: Schema, text: str) -> list[Span]:
     """The places where a text gives a value."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -95,7 +117,7 @@ def _locate_date(value: str, format: str, text: str) -> list[Span]:
     near = {
         (words[i][0], words[j][1]) for k in hints for i in range(max(0, k - 2), k + 1) for j in range(k, len(words))[:4]
     }
-    dates = {span: date for span in sorted(near) if (date := parse_date(text[slice(*span)], format))}
+    dates = {span: date for span in sorted(near) if (date := date_at(text, span, format))}
     spans = [
         span for span, date in dates.items() if date[4 * ("%Y" in format) :] == value[4 * ("%Y" in format) : len(date)]
     ]

@@ -24,6 +24,8 @@ SHORTLIST = 300  # of a larger catalogue, the network scores only this many tool
 MAX_CHARACTERS_A_TOKEN = 100
 
 _QUOTED = re.compile(r""""([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)['‘](.+?)['’](?!\w)""", re.DOTALL)
+# A URL, an email address, or a name such as report_v2.pdf. A part of one looks like a value, but is the wrong one.
+_UNBROKEN = re.compile(r"""\w+://[^\s"'`’”<>]*[\w/]|(?<![\w.+-])\w[\w.+'-]{0,63}@[\w.-]*\w|\w+(?:\.(?![A-Z])\w+)*""")
 
 
 @dataclass
@@ -43,8 +45,11 @@ class Reading:
     hits: Tensor = field(init=False)  # [tokens, candidates]
     coverage: Tensor = field(init=False)  # [candidates, TEXTS]
 
+    def characters(self, first: int, last: int) -> Span:
+        return self.offsets[first][0], self.offsets[last][1]
+
     def text(self, first: int, last: int) -> str:
-        return self.request.request[self.offsets[first][0] : self.offsets[last][1]].strip()
+        return self.request.request[slice(*self.characters(first, last))].strip()
 
     def tokens(self, span: Span) -> Span:
         """The first and last token of some characters."""
@@ -112,7 +117,11 @@ def read(request: Request, encoder: Encoder, index: ToolIndex) -> Reading:
     opens = np.array([not text[max(0, s - 1) : s + 1].isalnum() or s == 0 for s in starts])
     closes = np.array([not text[e - 1 : e + 1].isalnum() or e == len(text) for e in ends])
     inner = np.maximum.accumulate(in_request) & np.maximum.accumulate(in_request[::-1])[::-1]
-    bounds = np.stack([np.zeros_like(number), np.stack([opens & in_request, inner, closes & in_request], 1), number])
+    cuts = np.ones(len(text) + 1, bool)
+    for match in _UNBROKEN.finditer(request.request):
+        cuts[match.start() + 1 : match.end()] = False
+    phrase = np.stack([opens & in_request & cuts[starts], inner, closes & in_request & cuts[ends]], 1)
+    bounds = np.stack([np.zeros_like(number), phrase, number])
 
     attachments = np.zeros((len(listing), len(ids), 2), bool)
     by_kind = np.zeros((len(ids), len(KINDS), 2), bool)

@@ -1,6 +1,6 @@
 import pytest
 
-from orchestai.planning.literals import locate, numbers, parse_date
+from orchestai.planning.literals import date_at, locate, numbers, parse_date
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,24 @@ def test_numbers(text, found):
 )
 def test_a_date_is_read_only_where_it_has_one_reading(text, date):
     assert parse_date(text, "%Y-%m-%d") == date
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("from [11] to 13 January 2027", "01-11"),
+        ("from 11 to [13 January 2027]", "01-13"),
+        ("from [11 to 13 January 2027]", None),
+        ("on [Jan 11]-13, 2027", "01-11"),
+        ("between March 3rd and the [5th], 2027", "03-05"),
+        ("from [30] to 2 January 2027", None),
+        ("[2027-01-11] to 13 January", "01-11"),
+        ("rooms [11] to 13", None),
+    ],
+)
+def test_the_ends_of_a_range_of_days_share_its_month(text, day):
+    span = text.index("["), text.index("]") - 1
+    assert date_at(text.replace("[", "").replace("]", ""), span, "%Y-%m-%d") == (day and f"2027-{day}")
 
 
 def test_a_value_is_located_as_whole_words_in_any_spelling():
