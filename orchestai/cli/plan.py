@@ -74,7 +74,7 @@ def evaluate(
         whole, *subsets = overall.to_dicts()
         print(json.dumps(whole | saved._asdict() | {"subsets": subsets}))
         return
-    columns = [name for name in SHOWN if name in overall.columns]
+    columns = [name for name in SHOWN if overall[name].is_not_null().any()]
     table = Table(*columns, box=None, pad_edge=False)
     for row in overall.select(columns).rows():
         table.add_row(

@@ -48,30 +48,27 @@ def score_plans(plans: Sequence[Plan], examples: Sequence[Example], catalogue: C
     numbers = dict.fromkeys(["confidence", *MEANS, *COUNTS], pl.Float64)
     table = pl.DataFrame(rows, schema={**text, "tags": pl.List(pl.String), "abstained": pl.Boolean, **numbers})
     tags = dict.fromkeys(tag for example in examples for tag in example.tags if tag != "all")
-    overall = pl.DataFrame(
-        [{"subset": name} | _summary(subset(table, name)) for name in ["all", *tags]], infer_schema_length=None
+    overall = pl.concat(
+        _summary(subset(table, name)).select(pl.lit(name).alias("subset"), pl.all()) for name in ["all", *tags]
     )
-    return Scores(overall.select(column for column in overall if column.null_count() < len(column)), table)
+    return Scores(overall, table)
 
 
 def subset(table: pl.DataFrame, tag: str) -> pl.DataFrame:
     return table if tag == "all" else table.filter(pl.col("tags").list.contains(tag))
 
 
-def _summary(table: pl.DataFrame) -> dict[str, float | None]:
+def _summary(table: pl.DataFrame) -> pl.DataFrame:
+    """One row. A score that nothing counts towards, such as the precision of no accepted plans, is null."""
     ranked = table.drop_nulls("confidence").sort("confidence", descending=True, maintain_order=True)
-    summary = table.select(
-        pl.len().alias("n"),
+    accuracy = ranked["accuracy"].drop_nulls()
+    ece = calibration_error(ranked["confidence"].to_numpy(), ranked["right"].to_numpy()) if len(ranked) else None
+    return table.select(
+        pl.len().cast(int).alias("n"),
         pl.col(MEANS).mean(),
         micro_link_f1=2 * pl.sum("links_shared") / pl.sum("links_listed"),
         literals=pl.sum("literals_right") / pl.sum("literals_given"),
         precision=pl.col("right").filter(~pl.col("abstained")).mean(),
+        confident_half=pl.lit(accuracy.head((len(accuracy) + 1) // 2).mean(), pl.Float64),
+        ece=pl.lit(ece, pl.Float64),
     ).fill_nan(None)
-    if ranked.is_empty():
-        return summary.row(0, named=True)
-    return summary.row(0, named=True) | {
-        "confident_half": ranked.drop_nulls("accuracy")
-        .select(pl.col("accuracy").head((pl.len() + 1) // 2).mean())
-        .item(),
-        "ece": calibration_error(ranked["confidence"].to_numpy(), ranked["right"].to_numpy()),
-    }

@@ -56,7 +56,7 @@ def given_calls(planner: Planner, examples: Sequence[Example]) -> dict[str, floa
         pairs = [(of(plan), of(example.plan)) for plan, example in zip(plans, possible, strict=True)]
         if listed := sum((ours + theirs).total() for ours, theirs in pairs):
             scores[name] = 2 * sum((ours & theirs).total() for ours, theirs in pairs) / listed
-    literals = score_plans(plans, possible, planner.catalogue).overall.row(0, named=True).get("literals")
+    literals = score_plans(plans, possible, planner.catalogue).overall["literals"][0]
     return scores | ({} if literals is None else {"literals_given_calls": literals})
 
 

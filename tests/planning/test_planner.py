@@ -6,7 +6,7 @@ from support.planners import EXAMPLES, TOOLS
 from orchestai import Orchestrator, evaluate
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Request
-from orchestai.planning.reading import SHORTLIST
+from orchestai.planning.reading import SHORTLIST, read
 
 
 def calls(plan):
@@ -27,6 +27,14 @@ def test_numbers_enums_and_lists_get_their_types(planner):
 def test_a_field_of_an_earlier_result_reaches_the_next_step(planner):
     result = Orchestrator(TOOLS, planner.with_settings(threshold=0)).run("Find Nora and send an invitation")
     assert result.steps["s2"].output == "Invited nora@example.org"
+
+
+@pytest.mark.parametrize("name", ["a.o'kafor-2+x@mail-1.example.org", "https://example.org/a?b=1", "report_v2.pdf"])
+def test_no_span_starts_or_ends_inside_an_address_or_a_file_name(planner, name):
+    reading = read(Request(request=f"Use '{name}'.Then stop"), planner.encoder, planner.index)
+    starts, _, ends = (column.nonzero()[:, 0].tolist() for column in reading.bounds[1].T)
+    spans = {reading.text(first, last) for first in starts for last in ends if first <= last}
+    assert {span for span in spans if span in name and span != "'" and span != "."} == {name} and "Then" in spans
 
 
 def test_a_required_argument_is_reported_missing(planner):
@@ -91,3 +99,8 @@ def test_evaluate_counts_a_wrong_label_as_wrong(planner):
     scores = evaluate(planner, [EXAMPLES[0], {"request": EXAMPLES[0]["request"], "steps": ["invite"], "tags": ["odd"]}])
     assert scores.examples["exact"].to_list() == [1, 0]
     assert scores.overall.select("subset", "n", "accuracy").rows() == [("all", 2, 0.5), ("odd", 1, 0)]
+
+
+def test_evaluate_gives_the_same_columns_whatever_it_could_score(planner):
+    usual, none_accepted = (evaluate(planner.with_settings(threshold=least), EXAMPLES[:2]).overall for least in (0, 1))
+    assert none_accepted.schema == usual.schema and none_accepted["precision"].to_list() == [None]
