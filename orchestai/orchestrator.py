@@ -275,7 +275,7 @@ class Orchestrator:
                     if guess is None or isinstance(error, InputError):
                         raise
                     plan = fallback.given_up(guess, str(error))
-            if ask and (nearly or plan.source == "llm"):
+            if ask and (plan.source == "llm" or (planner and (plan.rest_confidence or 0.0) >= planner.threshold)):
                 plan = fallback.completed(plan, self.catalogue, ask)
             status = "abstained" if plan.abstained else "planned"
         finally:

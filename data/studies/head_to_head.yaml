@@ -1,6 +1,7 @@
 # Needs `ollama` on the PATH. A 360M model is a weak opponent: this shows cost and mechanics, not how a frontier model
 # would do. head_to_head_hosted.yaml repeats it with a hosted one. The limit is wall time, so use an idle machine.
 name: head_to_head
+revision: 2
 cpus: 1
 data: [../../notebooks/head_to_head/records]
 baseline: orchestai
@@ -14,7 +15,6 @@ stages:
   learned:
     notebook: ../../notebooks/head_to_head/head_to_head.ipynb
     parameters: {method: orchestai, adapter: orchestai, limits: {timeout_s: 60}}
-    revision: 1
     needs: &planner
       planners: {stage: planner, seeds: all, file: planner}
   with_llm:

@@ -6,6 +6,7 @@ parameters:
   examples: null
   split: test
   config: {planner: {epochs: 5, batch_size: 16, dropout: 0.25, augment_to: 0}}
+revision: 1
 seeds: 5
 cpus: 1
 baseline: orchestai

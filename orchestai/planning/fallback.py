@@ -7,7 +7,7 @@ attachment, but never an attachment's content. Its plan is held to the same chec
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -77,12 +77,15 @@ class Fallback:
         if guess and consultation.asked_for == "arguments":
             slots = _literal_slots(guess, tools)
             schemas = {step: {name: p.schema for name, p in slot.items()} for step, slot in slots.items()}
-            task_type, system = "extraction", ARGUMENTS_PROMPT + _json(schemas)
+            task_type, system = "extraction", ARGUMENTS_PROMPT + _json(_untitled(schemas))
             messages = [_message("user", f"{_question(request)}\nPlan: {_steps(guess.steps)}")]
         else:
-            slots, nearest = None, self._nearest(request.request)
+            slots, nearest = None, self.nearest(request.request)
             shown = self._relevant(request.request, tools, [*([guess] if guess else []), *nearest])
-            task_type, system = "planning", PLAN_PROMPT + "\n".join(_json(tool.definition()) for tool in shown)
+            task_type, system = (
+                "planning",
+                PLAN_PROMPT + "\n".join(_json(_untitled(tool.definition())) for tool in shown),
+            )
             if nearest:
                 system += "\n\nExamples:\n" + "\n\n".join(map(_worked, nearest))
             hint = (
@@ -110,7 +113,8 @@ class Fallback:
             return judged(draft.model_copy(update={"source": "llm", "confidence": confidence}), tools)
         return given_up(guess, f"the LLM gave no valid plan: {problem}")
 
-    def _nearest(self, request: str) -> list[Example]:
+    def nearest(self, request: str) -> list[Example]:
+        """The examples that the LLM is shown, nearest first."""
         if not self._examples or not self._settings.examples:
             return []
         return [self._examples[i] for i in self._example_index.ranked(request)[: self._settings.examples]]
@@ -171,7 +175,7 @@ def judged(plan: Plan, tools: Mapping[str, Tool]) -> Plan:
 
 def completed(plan: Plan, tools: Mapping[str, Tool], ask: Ask) -> Plan:
     """Ask for each missing argument. Unless all are given, the plan stays as it is."""
-    absent = list(_absent(plan, tools))
+    absent = list(_absent(plan, tools, also=plan.missing))
     if not absent or not all(_takes_literal(parameter) for _, parameter in absent):
         return plan
     args = {step.id: dict(step.args) for step in plan.steps}
@@ -180,7 +184,9 @@ def completed(plan: Plan, tools: Mapping[str, Tool], ask: Ask) -> Plan:
             return plan
         args[step.id][parameter.name] = read_answer(answer, parameter)
     steps = [step.model_copy(update={"args": args[step.id]}) for step in plan.steps]
-    return judged(plan.model_copy(update={"steps": steps}), tools)
+    return judged(
+        plan.model_copy(update={"steps": steps, "confidence": plan.rest_confidence or plan.confidence}), tools
+    )
 
 
 def read_answer(answer: Any, parameter: Parameter) -> Any:
@@ -198,9 +204,12 @@ def read_answer(answer: Any, parameter: Parameter) -> Any:
     raise InputError(f"{parameter.name}: {next(parameter.validator.iter_errors(answer)).message[:200]}")
 
 
-def _absent(plan: Plan, tools: Mapping[str, Tool]) -> Iterator[tuple[Step, Parameter]]:
+def _absent(plan: Plan, tools: Mapping[str, Tool], also: Collection[str] = ()) -> Iterator[tuple[Step, Parameter]]:
+    """The required parameters that have no argument. `also` names optional ones whose value could not be read."""
     for step in plan.steps:
-        yield from ((step, p) for p in tools[step.tool].parameters.values() if p.required and p.name not in step.args)
+        for name, parameter in tools[step.tool].parameters.items():
+            if name not in step.args and (parameter.required or f"{step.id}.{name}" in also):
+                yield step, parameter
 
 
 def _takes_literal(parameter: Parameter) -> bool:
@@ -266,6 +275,15 @@ def _from_python(text: str) -> Any:
             source = _TOKEN.sub(lambda part: _CONSTANTS.get(part[0], part[0]), text[: token.end()])
             return json.loads(json.dumps(ast.literal_eval(source)))
     return None
+
+
+def _untitled(schema: Any) -> Any:
+    """A schema without the titles that pydantic makes up, which only lengthen a prompt."""
+    if isinstance(schema, list):
+        return list(map(_untitled, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _untitled(part) for key, part in schema.items() if not (key == "title" and isinstance(part, str))}
 
 
 def _question(request: Request) -> str:

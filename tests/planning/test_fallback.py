@@ -84,6 +84,7 @@ def test_the_llm_sees_relevant_tools_near_examples_and_the_guess_but_no_attachme
     [prompt] = [call.prompt for call in server.calls]
     assert all(part in prompt for part in ("Send an email", "email my boss", "guessed", "notes.txt"))
     assert prompt.count("inputSchema") == 4 and "shine" not in prompt and "confidential" not in prompt
+    assert '"title"' not in prompt
 
 
 def test_the_extraction_model_fills_only_the_arguments_in_doubt():
@@ -127,13 +128,20 @@ def test_an_unsafe_step_of_an_llms_plan_needs_consent_to_its_resolved_arguments(
     assert shown == [("s2", {"to": "Ada", "body": "hi"})]
 
 
-def test_a_missing_argument_is_asked_for_if_the_tools_are_sure():
-    def attempt(answer, tools_confidence):
-        planner = unsure(step("s1", "send", body="hi"), tools_confidence=tools_confidence, missing=["s1.to"])
-        return orchestrator(work, send, planner=planner, ask=lambda step, parameter: answer).plan("mail hi")
+def test_a_missing_argument_is_asked_for_only_if_the_rest_is_sure():
+    def attempt(answers, rest_confidence):
+        notes = {"tools_confidence": 0.95, "rest_confidence": rest_confidence, "missing": ["s1.to", "s1.copies"]}
+        planner = unsure(step("s1", "send", body="hi"), **notes)
+        ai = orchestrator(work, send, planner=planner, ask=lambda step, parameter: answers.get(parameter.name))
+        return ai.plan("mail hi, in 1,5 copies")
 
-    assert (attempt("Ada", 0.9).abstained, attempt("Ada", 0.9).steps[0].args["to"]) == (False, "Ada")
-    assert attempt(None, 0.9).abstained and attempt("Ada", 0.5).abstained
+    done = attempt({"to": "Ada", "copies": "2"}, 0.9)
+    assert (done.abstained, done.confidence, done.steps[0].args) == (
+        False,
+        0.9,
+        {"body": "hi", "to": "Ada", "copies": 2},
+    )
+    assert attempt({"to": "Ada"}, 0.9).abstained and attempt({"to": "Ada", "copies": "2"}, 0.5).abstained
 
 
 def test_an_llm_may_leave_an_argument_out_or_decline():

@@ -29,7 +29,7 @@ class Setup:
 
     def nearest(self, request: str) -> list[Example]:
         """The examples for a prompt, nearest first: the very ones that OrchestAI would show its LLM."""
-        return self._fallback._nearest(request)
+        return self._fallback.nearest(request)
 
     def llm(self) -> tuple[str, str]:
         """The `model` and `api_base`, for a framework that cannot do without them."""

@@ -9,8 +9,7 @@ from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.examples import BasePlanner, Example, Request
 from orchestai.core.plan import Plan
-from orchestai.core.schema import Kind, Schema
-from orchestai.core.tool import Tool
+from orchestai.core.schema import Kind
 from orchestai.models.llm import litellm
 from orchestai.orchestrator import Orchestrator
 from orchestai.research.head_to_head.adapter import BaseAdapter, Report
@@ -35,8 +34,7 @@ class Learned(BaseAdapter):
             litellm()
             self.setup.nearest("Import scikit-learn before the clock starts")
         layers = [self.setup.options.get("config") or {}, config]
-        tools = Catalogue(map(_lean, self.setup.tools.values())) if self.uses_llm else self.setup.tools
-        self.ai = Orchestrator(tools, self.planner(layers), config=layers)
+        self.ai = Orchestrator(self.setup.tools, self.planner(layers), config=layers)
         self.logged = len(list(self.ai.log))  # a restart finds the earlier process's log
         if planner := self.ai.planner:
             planner.plan(self.setup.examples[0].request)
@@ -96,17 +94,6 @@ class _Unsure:
 
     def with_tools(self, tools: Tools) -> "_Unsure":
         return replace(self, catalogue=Catalogue(tools))
-
-
-def _lean(tool: Tool) -> Tool:
-    """A tool without the titles that pydantic makes up, which only lengthen a prompt. LangChain drops them too."""
-
-    def untitled(schema: Schema) -> Schema:
-        kept = {key: part for key, part in schema.items() if not (key == "title" and isinstance(part, str))}
-        return {key: untitled(part) if isinstance(part, dict) else part for key, part in kept.items()}
-
-    parameters = {name: replace(each, schema=untitled(each.schema)) for name, each in tool.parameters.items()}
-    return replace(tool, parameters=parameters, returns=untitled(tool.returns))
 
 
 ADAPTERS = {"orchestai": Learned, "orchestai hybrid": Hybrid, "llm planner": LLMPlanner}
