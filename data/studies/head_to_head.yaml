@@ -2,7 +2,7 @@
 # would do. head_to_head_hosted.yaml repeats it with a hosted one. The limit is wall time, so use an idle machine.
 name: head_to_head
 revision: 2
-cpus: 1
+cpus: 2
 data: [../../notebooks/head_to_head/records]
 baseline: orchestai
 metrics: [requests_right, wrong_writes, Q*, T_WALL]
@@ -12,6 +12,7 @@ stages:
     notebook: ../../notebooks/head_to_head/train.ipynb
     parameters: {examples: null, wording: test, config: {planner: {epochs: 8, augment_to: 2000, unfamiliar_share: 0}}}
     seeds: 1
+    cpus: 1
   learned:
     notebook: ../../notebooks/head_to_head/head_to_head.ipynb
     parameters: {method: orchestai, adapter: orchestai, limits: {timeout_s: 60}}
