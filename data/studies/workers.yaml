@@ -2,7 +2,6 @@
 # trial's output/router/ to orchestai/toolbox/router/.
 name: workers
 notebook: ../../notebooks/workers.ipynb
-revision: 1
 seeds: 1
 cpus: 1
 metrics: [score]
