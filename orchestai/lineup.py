@@ -22,7 +22,7 @@ from orchestai.core.policy import Policy
 from orchestai.core.result import StepResult
 from orchestai.core.settings import Settings
 from orchestai.core.tool import Tool
-from orchestai.core.versions import Kind, Version, Versions
+from orchestai.core.versions import PROMPTS, Kind, Version, Versions
 from orchestai.core.worker import BaseWorker
 from orchestai.execution.cache import Cache
 from orchestai.execution.executor import Executor
@@ -97,7 +97,7 @@ class Lineup:
             self._planners = before._planners
         self.prompts: Prompts = {}
         if "prompts" in live:
-            self.prompts = json.loads((live["prompts"].folder / "prompts.json").read_bytes())
+            self.prompts = json.loads((live["prompts"].folder / PROMPTS).read_bytes())
         self.pools = reprompted(given.pools, self.catalogue, self.settings, self.prompts)
         self.policy = self._policy()
         self.executor = Executor(self.catalogue, self.pools, self.policy, given.cache, given.lanes)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +15,10 @@ from pydantic import ValidationError
 from orchestai.core.catalogue import Tools
 from orchestai.core.errors import AbstainedError, InputError, OrchestAIError, explain, unknown
 from orchestai.core.examples import BasePlanner, Request
-from orchestai.core.files import PathLike, read_document, workspace
+from orchestai.core.files import PathLike, workspace
 from orchestai.core.folders import sha256
 from orchestai.core.inputs import Inputs, attach
-from orchestai.core.plan import Plan, Step
+from orchestai.core.plan import Plan, Step, read_plan
 from orchestai.core.policy import Policy
 from orchestai.core.result import Attempt, Result, StepResult
 from orchestai.core.settings import Config, load_settings
@@ -150,7 +149,7 @@ class Orchestrator:
         self, plan: Plan | Mapping[str, Any] | PathLike, inputs: Inputs | None = None, **options: Unpack[RunOptions]
     ) -> Result:
         """Run a ready plan, or the one in a JSON file. A step's failure is in the result; it is not raised."""
-        plan, run = _as_plan(plan), self._begin(inputs, options)
+        plan, run = read_plan(plan), self._begin(inputs, options)
         if plan.abstained and not (options.get("yes") and plan.steps):
             raise _abstention(plan, options, "; --yes runs its best guess" if plan.steps else "")
         return self._execute(self._lineup(), plan, run, {"request": None, "fallback": None}, options)
@@ -354,17 +353,6 @@ class Orchestrator:
             prompt = (changes := self.settings.tools.get(name)) and (changes.system, changes.prompt)
             self._fingerprints[name] = resuming.fingerprint(self.catalogue[name], prompt, self._tools_file_sum)
         return self._fingerprints[name]
-
-
-def _as_plan(plan: Plan | Mapping[str, Any] | PathLike) -> Plan:
-    where = str(plan) if isinstance(plan, str | os.PathLike) else ""
-    try:
-        plan = plan if isinstance(plan, Plan) else Plan.model_validate(read_document(where) if where else plan)
-    except ValidationError as error:
-        raise InputError(f"{where or 'plan'}: {explain(error)}") from None
-    if not plan.steps and not plan.abstained:
-        raise InputError(f"{where or 'plan'}: has no steps")
-    return plan
 
 
 def _unplannable(request: str) -> str | None:

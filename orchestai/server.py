@@ -29,7 +29,6 @@ from orchestai.core.inputs import Input, kind_of
 from orchestai.core.plan import Plan
 from orchestai.core.settings.workers import ServerSettings
 from orchestai.orchestrator import MAX_REQUEST_CHARACTERS, Orchestrator, RunOptions
-from orchestai.workers.llm import chosen_for
 
 T = TypeVar("T")
 
@@ -82,7 +81,7 @@ def create_app(ai: Orchestrator) -> FastAPI:
     if not token and not _is_loopback(settings.host):
         raise InputError(f"other machines can reach {settings.host}, so set {TOKEN_VARIABLE} to a long random secret")
     budget = DEFAULT_BUDGET_USD if limits.budget_usd is None else limits.budget_usd
-    has_llm = ai.settings.fallback.enabled and chosen_for(ai.settings, "planning") is not None
+    has_llm = ai._lineup().has_llm
 
     def guesses(requests: list[Request]) -> Sequence[Plan | None]:
         """The planner is asked for on the batcher's thread, so a version that has just gone live is loaded there."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from orchestai.cli.options import AsJson, ConfigFiles, Overrides, PlannerFolder, ToolsFile
+from orchestai.cli.options import AsJson, ConfigFiles, Overrides, PlannerFolder, RouterFolder, ToolsFile
 from orchestai.cli.versions import described, versions
 
 commands = Typer()
@@ -50,7 +50,7 @@ def feedback(
 def learn(
     tools: ToolsFile = None,
     planner: PlannerFolder = None,
-    router: Annotated[Path | None, Option(metavar="DIR", help="A trained router.")] = None,
+    router: RouterFolder = None,
     examples: Annotated[Path | None, Option(metavar="FILE", help="More examples, beside those in the log.")] = None,
     only: Annotated[str | None, Option(metavar="planner|router", help="Leave the other as it is.")] = None,
     rl: Annotated[bool, Option("--rl", help="Then fine-tune the planner from the runs' rewards.")] = False,

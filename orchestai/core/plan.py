@@ -1,14 +1,15 @@
 """A plan: a directed acyclic graph of tool calls."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from orchestai.core.errors import InputError, listed, unknown
-from orchestai.core.files import PathLike
+from orchestai.core.errors import InputError, explain, listed, unknown
+from orchestai.core.files import PathLike, read_document
 from orchestai.core.schema import KINDS, Kind, Schema, fits, item_of, type_of
 from orchestai.core.tool import Parameter, Tool
 
@@ -70,6 +71,17 @@ class Step(BaseModel):
     def needs(self) -> list[str]:
         """The ids of the steps that must finish first, each once."""
         return list(dict.fromkeys([ref.name for _, ref in self.references() if ref.kind == "$step"] + self.after))
+
+
+def renamed(step: Step, *, steps: Callable[[str], str] = str, inputs: Callable[[str], str] = str) -> Step:
+    """The same call, with other names for itself and the steps that it needs, or for its inputs."""
+
+    def rename(item: Any) -> Any:
+        ref = reference(item)
+        return item | {ref.kind: (steps if ref.kind == "$step" else inputs)(ref.name)} if ref else item
+
+    args = {name: list(map(rename, a)) if isinstance(a, list) else rename(a) for name, a in step.args.items()}
+    return Step(id=steps(step.id), tool=step.tool, args=args, after=list(map(steps, step.after)))
 
 
 class Plan(BaseModel):
@@ -171,6 +183,18 @@ class Plan(BaseModel):
         from orchestai.core.drawing import text
 
         return text(self)
+
+
+def read_plan(plan: Plan | Mapping[str, Any] | PathLike) -> Plan:
+    """A plan to run, from itself, its JSON or a file of that."""
+    where = str(plan) if isinstance(plan, str | os.PathLike) else ""
+    try:
+        plan = plan if isinstance(plan, Plan) else Plan.model_validate(read_document(where) if where else plan)
+    except ValidationError as error:
+        raise InputError(f"{where or 'plan'}: {explain(error)}") from None
+    if not plan.steps and not plan.abstained:
+        raise InputError(f"{where or 'plan'}: has no steps")
+    return plan
 
 
 def _malformed(value: Any, depth: int = 0) -> str | None:

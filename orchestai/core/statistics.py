@@ -15,6 +15,7 @@ from orchestai.core.errors import InputError
 
 RESAMPLES = 10_000
 CONFIDENCE = 0.95
+ONE_SIDED_95 = 1.645  # standard errors
 MIN_SEEDS_FOR_RANKS = 5
 _BLOCK = 1 << 16  # counts drawn at a time: few enough to be multiplied within the processor's cache
 

@@ -1,10 +1,8 @@
 """Evaluators: functions of an output and its case that give a score from 0 to 1 and, if they like, feedback."""
 
 import re
-import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -49,16 +47,10 @@ EVALUATORS: dict[str, Evaluator] = {"exact": exact, "f1": f1, "chrf": chrf}
 
 def evaluator_named(part: str | Evaluator) -> Evaluator:
     """A function, a built-in's name, or `module:function`, whose module may be in the current folder."""
-    evaluator = part if callable(part) else importable(part, EVALUATORS, "evaluator")
+    evaluator: Any = part if callable(part) else resolve(part, EVALUATORS, "evaluator")
     if not callable(evaluator):
         raise InputError(f"the evaluator {part!r} is not a function")
     return evaluator
-
-
-def importable(name: str, builtins: Mapping[str, Any], kind: str) -> Any:
-    if ":" in name and (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
-    return resolve(name, builtins, kind)
 
 
 def name_of(evaluator: str | Evaluator) -> str:

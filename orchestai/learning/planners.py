@@ -13,6 +13,7 @@ from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
 from orchestai.core.redaction import Redactor
+from orchestai.core.statistics import ONE_SIDED_95
 from orchestai.core.versions import Report, Version
 from orchestai.learning import gate, lineage
 from orchestai.learning.experience import MISFITS, Experience, Label, key_of, same_plan
@@ -28,7 +29,6 @@ from orchestai.planning.words import wording
 
 MAX_COMPARED = 2000
 MAX_GUARDED = 500
-ONE_SIDED_95 = 1.645
 TOO_LONG = "examples beyond the planner's limits"
 NO_PLAN = Plan(steps=[], abstained=True)
 

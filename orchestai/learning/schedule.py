@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from orchestai.core.appending import append_line
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.files import workspace
+from orchestai.core.lines import read_lines
 
 FORMAT = 1
 DAY_S = 86_400
@@ -46,8 +47,7 @@ def turn(name: str, count: int, *, if_due: bool, min_new: int, max_age_days: flo
 
 
 def _is_due(record: Path, count: int, min_new: int, max_age_days: float) -> bool:
-    for line in reversed(record.read_bytes().splitlines() if record.exists() else []):
-        with suppress(ValueError, KeyError, TypeError):
-            last = json.loads(line)
-            return count - last["count"] >= min_new or time.time() - last["time"] >= max_age_days * DAY_S
-    return count > 0
+    turns = [entry for _, entry in read_lines(record, FORMAT, {"time": float, "count": int}) if entry]
+    if not turns:
+        return count > 0
+    return count - turns[-1]["count"] >= min_new or time.time() - turns[-1]["time"] >= max_age_days * DAY_S

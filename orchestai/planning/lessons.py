@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import Step, items, reference
+from orchestai.core.plan import Step, renamed
 from orchestai.planning.contests import Contests, contests
 from orchestai.planning.decomposer import STOP, Trace
 from orchestai.planning.index import ToolIndex
@@ -42,23 +42,7 @@ def choices_of(places: Sequence[int], reading: Reading) -> Tensor:
 def renumbered(steps: Sequence[Step], first: int = 1) -> list[Step]:
     """The same steps, named s1, s2 and so on."""
     names = {step.id: f"s{number}" for number, step in enumerate(steps, first)}
-
-    def rename(argument: object) -> object:
-        renamed = [
-            item | {"$step": names[ref.name]} if (ref := reference(item)) and ref.kind == "$step" else item
-            for item in items(argument)
-        ]
-        return renamed if isinstance(argument, list) else renamed[0]
-
-    return [
-        Step(
-            id=names[step.id],
-            tool=step.tool,
-            args={name: rename(argument) for name, argument in step.args.items()},
-            after=[names[name] for name in step.after],
-        )
-        for step in steps
-    ]
+    return [renamed(step, steps=names.__getitem__) for step in steps]
 
 
 @dataclass

@@ -11,10 +11,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_union
 
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.examples import Example
-from orchestai.core.plan import Plan, Step, items, reference
+from orchestai.core.plan import Plan, Step, renamed
 from orchestai.core.schema import fits
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.models.encoder import frozen_encoder
@@ -24,7 +23,7 @@ from orchestai.planning.metrics import score
 from orchestai.planning.planner import cache_folder
 from orchestai.research.planning_data import PlanningData
 
-Planning = Callable[[Sequence[Example], Catalogue], list[Plan]]
+Planning = Callable[[str], list[Plan]]  # from a split's name to a plan for each of its examples
 
 ANALYSERS: dict[str, dict[str, Any]] = {
     "words": {"ngram_range": (1, 1)},
@@ -48,9 +47,11 @@ def nearest_neighbour(data: PlanningData) -> Planning:
             best = max(votes.values(), key=lambda voters: (similarity[voters] ** 3).sum())[0]
             return _moved(data.train[best], example)
 
-        return lambda examples, _: list(
-            map(plan, examples, (tfidf.transform(map(_text, examples)) @ known.T).toarray())
-        )
+        def plans(split: str) -> list[Plan]:
+            examples, _ = data.split(split)
+            return list(map(plan, examples, (tfidf.transform(map(_text, examples)) @ known.T).toarray()))
+
+        return plans
 
     return _best((variant(*choice) for choice in product(ANALYSERS, (1, 5, 15))), data)
 
@@ -63,9 +64,6 @@ def logistic_regression(data: PlanningData) -> Planning:
     names = sorted({name for chain in chains for name in chain})
     before = Counter((a, b) for chain in chains for i, a in enumerate(chain) for b in chain[i + 1 :])
 
-    def features(examples: Sequence[Example]) -> Any:
-        return tfidf.transform(list(map(_text, examples)))
-
     @cache
     def models(strength: float) -> list[LogisticRegression]:
         return [
@@ -76,8 +74,8 @@ def logistic_regression(data: PlanningData) -> Planning:
         ]
 
     @cache
-    def chances(strength: float, test: bool) -> np.ndarray:
-        x = features(data.test if test else data.dev)
+    def chances(strength: float, split: str) -> np.ndarray:
+        x = tfidf.transform(list(map(_text, data.split(split)[0])))
         return np.stack([model.predict_proba(x)[:, 1] for model in models(strength)], 1)
 
     def variant(strength: float, cut: float, fewest: int) -> Planning:
@@ -86,7 +84,7 @@ def logistic_regression(data: PlanningData) -> Planning:
             order = sorted(chosen, key=lambda a: sum(np.sign(before[b, a] - before[a, b]) for b in chosen))
             return _chain(order)
 
-        return lambda examples, _: list(map(plan, chances(strength, examples is not data.dev)))
+        return lambda split: list(map(plan, chances(strength, split)))
 
     return _best((variant(*choice) for choice in product((30, 300), (0.1, 0.2, 0.3, 0.4, 0.5), (1, 2))), data)
 
@@ -97,16 +95,16 @@ def embedding_retrieval(data: PlanningData, settings: PlannerSettings) -> Planni
     Tools without parameters form a chain. Otherwise a parameter takes the closest earlier field of a fitting type.
     """
     encoder, folder = frozen_encoder(settings.encoder), cache_folder(settings)
-    indexes = {id(tools): ToolIndex(tools, encoder, [], folder) for tools in (data.tools, data.test_tools)}
 
     @cache
-    def matches(test: bool) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each request, the tools on offer, and their cosines with each token."""
-        examples, index = (data.test, indexes[id(data.test_tools)]) if test else (data.dev, indexes[id(data.tools)])
+    def matches(split: str) -> list[tuple[np.ndarray, np.ndarray, ToolIndex]]:
+        """For each request, the tools on offer, their cosines with each token, and their index."""
+        examples, tools = data.split(split)
+        index = ToolIndex(tools, encoder, [], folder)
         states = encoder.states([encoder.tokenize(example.request).ids for example in examples], folder)
         offered = [np.array([index.place[name] for name in example.tools or index.place]) for example in examples]
         return [
-            (places, (index.meanings[places, 0] @ s[:, -1].float().T).numpy())
+            (places, (index.meanings[places, 0] @ s[:, -1].float().T).numpy(), index)
             for places, s in zip(offered, states, strict=True)
         ]
 
@@ -117,7 +115,7 @@ def embedding_retrieval(data: PlanningData, settings: PlannerSettings) -> Planni
             chosen = [i for i in np.argsort(-best)[:most] if best[i] >= min(best.max(), share * best.max())]
             return _wired([places[i] for i in sorted(chosen, key=lambda i: stretches[i].argmax())], index, link)
 
-        return lambda examples, tools: [plan(*each, indexes[id(tools)]) for each in matches(examples is not data.dev)]
+        return lambda split: [plan(*each) for each in matches(split)]
 
     links = (0.6, 0.7, 0.8) if any(tool.fields for tool in data.tools.values()) else (0.7,)
     return _best((variant(*choice) for choice in product((6, 12, 24), (2, 3), (0.5, 0.8), links)), data)
@@ -132,15 +130,12 @@ def score_baseline(name: str, data: PlanningData, split: str, settings: PlannerS
     if name not in baselines:
         raise InputError(unknown("baseline", name, baselines))
     examples, tools = data.split(split)
-    return score_plans(baselines[name](data)(examples, tools), examples, tools)
+    return score_plans(baselines[name](data)(split), examples, tools)
 
 
 def _best(variants: Iterable[Planning], data: PlanningData) -> Planning:
     def merit(variant: Planning) -> float:
-        scores = [
-            score(plan, example, data.tools)
-            for plan, example in zip(variant(data.dev, data.tools), data.dev, strict=True)
-        ]
+        scores = [score(plan, example, data.tools) for plan, example in zip(variant("dev"), data.dev, strict=True)]
         return sum(each.get(name) or 0 for each in scores for name in ("node_f1", "link_f1", "accuracy"))
 
     return max(variants, key=merit)
@@ -159,15 +154,7 @@ def _chain(names: Sequence[str]) -> Plan:
 def _moved(neighbour: Example, example: Example) -> Plan:
     """A neighbour's plan, with each of its inputs replaced by this request's in the same place."""
     names = dict(zip(neighbour.inputs, example.inputs, strict=False))
-
-    def move(argument: Any) -> Any:
-        moved = [
-            {"$input": names.get(ref.name, ref.name)} if (ref := reference(item)) and ref.kind == "$input" else item
-            for item in items(argument)
-        ]
-        return moved if isinstance(argument, list) else moved[0]
-
-    steps = [step.model_copy(update={"args": {k: move(v) for k, v in step.args.items()}}) for step in neighbour.steps]
+    steps = [renamed(step, inputs=lambda name: names.get(name, name)) for step in neighbour.steps]
     return Plan(steps=steps, abstained=not steps)
 
 

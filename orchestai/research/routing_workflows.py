@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from orchestai import toolbox
-from orchestai.core import progress
 from orchestai.core.plan import Plan
 from orchestai.planning.checkpoint import Checkpoint
 from orchestai.research.studies.logbook import log_metrics
@@ -109,17 +108,9 @@ class Fold:
         if self._training is None:
             *_, table, held_out = first_phase(self.train, router.settings, self.seed)
             self._training = table.take(~held_out)
-        settings, listeners = (
-            router.settings.model_validate(dict(router.settings) | dict(changes)),
-            progress.listeners[:],
-        )
-        progress.listeners.clear()
-        try:
-            return learn_policy(
-                self._training, conditions_of(settings), router.policy("lookahead"), settings, self.seed
-            )[0]
-        finally:
-            progress.listeners += listeners
+        settings = router.settings.model_validate(dict(router.settings) | dict(changes))
+        teacher = router.policy("lookahead")
+        return learn_policy(self._training, conditions_of(settings), teacher, settings, self.seed, lambda _: None)[0]
 
     def contest(self, router: Router, workflows: int, **changes: Any) -> Contest:
         predicted = np.empty((*self.test.values.shape[:2], 7), np.float32)

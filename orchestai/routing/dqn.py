@@ -14,8 +14,7 @@ from torch import Tensor, nn
 
 from orchestai.core.settings.router import RouterSettings
 from orchestai.routing.environment import WorkflowEnv
-from orchestai.routing.learner import BATCH, Round, Scorer, play_round
-from orchestai.routing.network import FEATURES
+from orchestai.routing.learner import BATCH, Round, Scorer, new_critic, play_round
 
 REPLAYED_ROUNDS = 30
 EXPLORATION = 0.2  # at first; it falls to a quarter of that
@@ -28,9 +27,7 @@ class Duelling(nn.Module):
     def __init__(self, scorer: Scorer) -> None:
         super().__init__()
         self.scorer = scorer
-        self.value = nn.Sequential(
-            nn.Linear(FEATURES + 4, 64), nn.SiLU(), nn.Linear(64, 64), nn.SiLU(), nn.Linear(64, 1)
-        )
+        self.value = new_critic()
 
     def forward(self, batch: Round, action: Tensor) -> Tensor:
         scores, rows = self.scorer(batch.x, batch.allowed), torch.arange(len(action))

@@ -35,6 +35,11 @@ class Scorer(nn.Module):
         return Learned({name: weight.numpy().copy() for name, weight in self.state_dict().items()})
 
 
+def new_critic() -> nn.Module:
+    """One worker's features and the environment's hindsight, [batch, FEATURES + 4], to a value."""
+    return nn.Sequential(nn.Linear(FEATURES + 4, 64), nn.SiLU(), nn.Linear(64, 64), nn.SiLU(), nn.Linear(64, 1))
+
+
 class Round(NamedTuple):
     """Every decision of a batch of whole episodes, earliest first."""
 

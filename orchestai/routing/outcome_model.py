@@ -14,12 +14,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from orchestai.routing import text
+from orchestai.routing.observation import Array
 from orchestai.routing.outcomes import FLAGGED, SCORE, SECONDS, USD, Outcomes
-
-Array = NDArray[Any]
 
 USD_SPREAD, SECONDS_SPREAD, AVERAGE = 4, 5, 6  # what a prediction holds after the four measures
 FOLDS = 5

@@ -16,8 +16,7 @@ from torch import Tensor, nn
 
 from orchestai.core.settings.router import RouterSettings
 from orchestai.routing.environment import WorkflowEnv
-from orchestai.routing.learner import BATCH, Round, Scorer, play_round
-from orchestai.routing.network import FEATURES
+from orchestai.routing.learner import BATCH, Round, Scorer, new_critic, play_round
 
 CLIP = 0.2  # ε
 VALUE_WEIGHT = 0.5  # c₁
@@ -29,7 +28,7 @@ MAX_GRADIENT_NORM = 0.5
 
 def ppo(scorer: Scorer, env: WorkflowEnv, settings: RouterSettings) -> Iterator[dict[str, float]]:
     """Train the scorer, yielding each round's diagnostics."""
-    critic = nn.Sequential(nn.Linear(FEATURES + 4, 64), nn.SiLU(), nn.Linear(64, 64), nn.SiLU(), nn.Linear(64, 1))
+    critic = new_critic()
     optimiser = torch.optim.Adam(
         [{"params": scorer.parameters()}, {"params": critic.parameters()}], eps=1e-5, fused=True
     )

@@ -63,7 +63,8 @@ def probe(encoder: str | type) -> NDArray[np.float32]:
 
 
 def check_probe(stored: NDArray[np.float32], encoder: str | type) -> None:
-    from orchestai.models.encoder import check_probe, frozen_encoder
+    import torch
 
-    now = frozen_encoder(encoder).probe()[-1]
-    check_probe(now.new_tensor(stored), now, name_of(encoder), "router")
+    from orchestai.models.encoder import check_probe
+
+    check_probe(torch.tensor(stored), torch.tensor(probe(encoder)), name_of(encoder), "router")

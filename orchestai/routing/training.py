@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,7 @@ from orchestai.core.plan import Plan
 from orchestai.core.progress import report_epoch
 from orchestai.core.settings import Config, Settings, load_settings
 from orchestai.core.settings.router import RouterSettings
+from orchestai.core.statistics import ONE_SIDED_95
 from orchestai.routing.baselines import BASELINES, POLICIES
 from orchestai.routing.environment import WorkflowEnv
 from orchestai.routing.metrics import by_question, chosen_scores
@@ -30,7 +31,6 @@ FEWEST_QUERIES = 5
 FEW_QUERIES = 200
 VARIED_SHARE = 0.35
 TUNING_ROUNDS, CONTEST_ROUNDS = 4, 16  # how many rounds' worth of workflows each is done on
-LEAST_LEAD = 1.645  # standard errors by which the learned policy must win: one-sided 95%
 REPORTED_ROUNDS = 5  # diagnostics are averaged over this many
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def train_router(
         lead = by_question(
             rewards["learned"] - rewards["lookahead"], workflows.query, workflows.present, held_out.sum()
         )
-        wins = lead.mean() > LEAST_LEAD * lead.std() / np.sqrt(len(lead)) and len(lead) >= FEWEST_QUERIES
+        wins = lead.mean() > ONE_SIDED_95 * lead.std() / np.sqrt(len(lead)) and len(lead) >= FEWEST_QUERIES
         router.card.defaults[regime] = "learned" if wins else "lookahead"
         router.card.scores |= {f"{regime}/{name}": float(reward.mean()) for name, reward in rewards.items()}
     print(_summary(router, recorded, table), file=sys.stderr)
@@ -89,7 +89,12 @@ def first_phase(outcomes: Outcomes, settings: RouterSettings, seed: int) -> tupl
 
 
 def learn_policy(
-    table: Table, conditions: Conditions, teacher: BasePolicy, settings: RouterSettings, seed: int
+    table: Table,
+    conditions: Conditions,
+    teacher: BasePolicy,
+    settings: RouterSettings,
+    seed: int,
+    report: Callable[[dict[str, float]], object] = report_epoch,
 ) -> tuple[BasePolicy, list[dict[str, float]]]:
     """Imitate the teacher, then improve on it. Returns the policy, and its diagnostics as it learnt."""
     import torch
@@ -114,7 +119,7 @@ def learn_policy(
                     history.append(
                         {"epoch": number} | {key: float(np.mean([r[key] for r in recent])) for key in logged}
                     )
-                    report_epoch(history[-1])
+                    report(history[-1])
                     recent.clear()
     finally:
         torch.set_num_threads(threads)

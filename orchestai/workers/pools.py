@@ -1,17 +1,15 @@
 """From the settings to each tool's pool of workers."""
 
 import logging
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from dotenv import load_dotenv
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError, unknown
+from orchestai.core.parts import resolve
 from orchestai.core.schema import item_of, type_of
 from orchestai.core.settings import Settings
 from orchestai.core.settings.workers import ToolSettings
@@ -133,11 +131,11 @@ def _is_textual(tool: Tool) -> bool:
 
 
 def _imported(name: str, path: str) -> BaseWorker:
-    """An instance of the BaseWorker subclass at `module:Name`, which may be in the current folder."""
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
+    """An instance of the BaseWorker subclass at `module:Name`."""
     try:
-        worker = resolve_name(path)()
+        worker = resolve(path, {}, "worker")()
+    except InputError as error:
+        raise InputError(f"workers.{name}.python: {error}") from error
     except Exception as error:
         raise InputError(f"workers.{name}.python: {type(error).__name__}: {error}") from error
     if not isinstance(worker, BaseWorker):

@@ -1,6 +1,5 @@
 """The record of a tuning run. It is written as the run goes, so it shows progress and outlives a crash."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +9,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from orchestai.core.appending import append_line
-from orchestai.core.errors import InputError
 from orchestai.core.files import workspace
+from orchestai.core.lines import read_lines
 from orchestai.core.redaction import Redactor
 from orchestai.core.result import dollars, encode
 from orchestai.core.versions import Report
@@ -138,12 +137,7 @@ def tunings() -> Sequence[Tuning]:
     found = []
     for path in sorted(_folder().glob("*.jsonl")):
         facts: dict[str, Any] = {"id": path.stem, "target": "?", "seed": 0, "candidates": []}
-        for line in path.read_bytes().splitlines():
-            entry = {}
-            with suppress(ValueError):
-                entry = json.loads(line)
-            if entry.get("format", 0) > FORMAT:
-                raise InputError(f"{path}: needs a newer OrchestAI")
+        for entry in (entry for _, entry in read_lines(path, FORMAT, {}) if entry):
             facts |= {"candidates": [*facts["candidates"], entry["candidate"]]} if "candidate" in entry else entry
         if "status" not in facts:
             with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):

@@ -17,11 +17,12 @@ import numpy as np
 from pydantic import ValidationError
 
 from orchestai.core.errors import InputError, explain, unknown
+from orchestai.core.parts import resolve
 from orchestai.core.result import encode, jsonable
 from orchestai.core.settings.tuning import TUNABLE, TuneSettings
 from orchestai.core.settings.workers import ToolSettings
 from orchestai.learning.cases import Case, wanted_reply
-from orchestai.learning.evaluators import Verdict, importable
+from orchestai.learning.evaluators import Verdict
 from orchestai.learning.tuning.record import Candidate
 from orchestai.learning.tuning.rehearsal import Outage, OverBudget, Performance, Rehearsal
 from orchestai.learning.tuning.strategies import STRATEGIES, Brief, Call, Reflective, Strategy
@@ -151,7 +152,7 @@ class Search:
 
     def _strategy(self, tool: str, name: str) -> Strategy:
         settings, search = self._rehearsal.lineup.settings, self._settings.search_for(tool)
-        kind, reflector = importable(name, STRATEGIES, "strategy"), search.reflector or chosen_for(settings, "spec")
+        kind, reflector = resolve(name, STRATEGIES, "strategy"), search.reflector or chosen_for(settings, "spec")
         llms = [each for each, worker in settings.workers.items() if not worker.python]
         if reflector not in llms and (search.reflector or kind is Reflective):
             raise InputError(f"tune.reflector: {unknown('worker', str(reflector), llms)}")

@@ -10,13 +10,12 @@ from typing import Any
 from orchestai.core.errors import InputError, OrchestAIError, unknown
 from orchestai.core.files import PathLike
 from orchestai.core.inputs import Input
-from orchestai.core.plan import Plan, Step, items, reference
+from orchestai.core.plan import Plan, Step, read_plan, renamed
 from orchestai.core.result import StepResult, jsonable
 from orchestai.core.schema import as_text
 from orchestai.learning.cases import Case, Cases, arguments, logged_cases, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, Verdict, evaluator_named, judge, name_of, verdict_of
 from orchestai.lineup import Lineup
-from orchestai.orchestrator import _as_plan
 from orchestai.workers.prompted import PromptedWorker
 
 What = str | Plan | Mapping[str, Any] | PathLike
@@ -40,7 +39,7 @@ class Target:
         if is_tool and what not in lineup.pools:
             raise InputError(unknown("runnable tool", str(what), lineup.pools))
         self.tool = lineup.catalogue[str(what)] if is_tool else None
-        self.steps = [Step(id="s1", tool=self.tool.name)] if self.tool else _as_plan(what).steps
+        self.steps = [Step(id="s1", tool=self.tool.name)] if self.tool else read_plan(what).steps
         self._numbers: dict[str, int] = {}
         self.inputs = sorted({ref.name for step in self.steps for _, ref in step.references() if ref.kind == "$input"})
         if not self.tool:
@@ -109,20 +108,7 @@ class Target:
         """A case's steps and inputs, with names that let many cases share one plan."""
         if self.tool:
             return [Step(id=f"{prefix}s1", tool=self.tool.name, args=self.given(case))], {}
-
-        def renamed(argument: Any) -> Any:
-            parts = [item | {r.kind: prefix + r.name} if (r := reference(item)) else item for item in items(argument)]
-            return parts if isinstance(argument, list) else parts[0]
-
-        steps = [
-            Step(
-                id=prefix + step.id,
-                tool=step.tool,
-                args={name: renamed(argument) for name, argument in step.args.items()},
-                after=[prefix + name for name in step.after],
-            )
-            for step in self.steps
-        ]
+        steps = [renamed(step, steps=prefix.__add__, inputs=prefix.__add__) for step in self.steps]
         return steps, {prefix + name: Input(prefix + name, "text", as_text(case[name])) for name in self.inputs}
 
     def output(self, results: Results) -> Any:

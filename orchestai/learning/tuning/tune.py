@@ -15,7 +15,7 @@ from tqdm import tqdm
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
 from orchestai.core.files import PathLike, read_document
 from orchestai.core.settings.tuning import TuneSettings
-from orchestai.core.versions import Report, Version
+from orchestai.core.versions import PROMPTS, Report, Version
 from orchestai.execution.run import Run
 from orchestai.learning import gate
 from orchestai.learning.cases import Case, Cases
@@ -29,7 +29,7 @@ from orchestai.orchestrator import Orchestrator
 from orchestai.workers.pools import Prompts
 
 FEWEST_SEARCH_CASES = 3
-PROMPTS, SEEN = "prompts.json", "seen.json"
+SEEN = "seen.json"
 Watcher = Callable[[Candidate], object]
 
 logger = logging.getLogger(__name__)
