@@ -98,7 +98,7 @@ class Plan(BaseModel):
     source: Literal["learned", "llm"] | None = None
     abstained: bool = False
     reason: str | None = None
-    missing: list[str] = Field(default_factory=list)
+    missing: list[str] = []  # not a factory, whose signature `model_construct` would inspect on every call
     tools_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for its literals
     rest_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for what is missing
 

@@ -1,7 +1,9 @@
 """Literal arguments: from a stretch of the request to a typed value, and from a value back to where it stands."""
 
 import re
+import time
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from text_to_num import Token, find_numbers
@@ -64,6 +66,12 @@ def date_format(schema: Schema) -> str | None:
 
 def parse_date(text: str, format: str) -> str | None:
     """A date in `format`. None where there is none, where its day is not given, or where it reads two ways."""
+    return _parse_date(text, format, minute=int(time.time() // 60))
+
+
+@lru_cache(maxsize=10_000)
+def _parse_date(text: str, format: str, minute: int) -> str | None:
+    """Training meets the same words again and again. What "tomorrow" means changes, so a reading lasts a `minute`."""
     import dateparser
 
     def parse(order: str) -> datetime | None:
@@ -74,7 +82,7 @@ def parse_date(text: str, format: str) -> str | None:
             re.sub(r"(?i)^(next|this|on) (?=\w+day)", "", text), languages=["en"], settings=settings
         )
 
-    orders = ["YMD"] if re.match(r"\d{4}\D", text) else ["MDY", "DMY"]
+    orders = ["YMD"] if re.match(r"\d{4}\D", text) else ["MDY", "DMY"] if re.search(r"\d", text) else ["MDY"]
     readings = {date.strftime(format) for date in map(parse, orders) if date}
     return readings.pop() if len(readings) == 1 else None
 
