@@ -60,6 +60,7 @@ const CLAIMS = [
     method: "ppo",
     says: "of workflows succeed under PPO, within budget and deadline",
     unit: "question",
+    repeat: "fold",
     against: strongest([...ADAPTIVE_RULES, ...FIXED_RULES]),
     kind: "Simulated",
     caveat({ best, gap }, where) {
@@ -103,8 +104,9 @@ const CLAIMS = [
     against: strongest(LLM_AGENTS),
     kind: "Weak opponent",
     caveat: () =>
-      "The baseline's LLM has 360M weights: this shows cost and mechanics, not how a frontier model would do. " +
-      "For a hosted one: make study STUDY=data/studies/head_to_head_hosted.yaml. Model-labelled.",
+      "Model-labelled. The baseline's LLM has 360M weights: this shows cost and mechanics, not how a frontier model " +
+      "would do. To repeat it with a hosted one:",
+    command: "make study STUDY=data/studies/head_to_head_hosted.yaml",
   },
 ];
 
@@ -118,13 +120,14 @@ export async function headlines() {
   return element("div", { className: "headlines" }, ...(await Promise.all(CLAIMS.map(tile))));
 }
 
-function headline(facts, { where, method = "orchestai", unit = "request", n, against, kind, caveat }) {
+function headline(facts, { where, method = "orchestai", unit = "request", repeat = "seed", n, against, kind, caveat, command }) {
   const ours = facts.best({ ...where, method });
   const count = n?.(facts, { ...where, method }) ?? ours.n;
-  const basis = [ours.interval, count && counted(count, unit), counted(ours.seeds, "seed")].filter(Boolean).join(", ");
+  const basis = [ours.interval, count && counted(count, unit), counted(ours.seeds, repeat)].filter(Boolean).join(", ");
   return [
     note(String(ours), "share"),
     note(`${basis}. ${against(facts, where)}`),
     element("p", { className: "note" }, element("span", { className: "kind" }, kind), ` ${caveat(facts, where)}`),
+    ...(command ? [element("p", { className: "note" }, element("code", {}, command))] : []),
   ];
 }
