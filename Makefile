@@ -6,7 +6,8 @@ PORT ?= 8000
 STUDIES ?= $(filter-out demo %_hosted,$(basename $(notdir $(wildcard data/studies/*.yaml))))
 
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+SITE_BIN := .tools/site/bin
+INSTALL := pip install --quiet --constraint constraints.txt
 EXTRAS := tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]
 BUNDLE := reports/bundle/site.js
 REQUEST := Summarise this, put the summary into German, and list who is mentioned
@@ -18,7 +19,6 @@ endif
 
 .PHONY: help demo test lint pytest notebooks site check-site serve study reproduce has-python has-node
 .DELETE_ON_ERROR:
-.NOTPARALLEL:
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -30,12 +30,11 @@ demo: has-node .venv/.demo ## Run a request and a small study, and build the sit
 	$(BIN)/orchestai export --runs .demo/runs --out .demo/data
 	@$(MAKE) --no-print-directory site DATA=.demo/data
 
-# The package's tests take as long as all the other checks, so the two halves run side by side, on a thread each.
-test: has-node .venv/.all .venv/.site ## Run every check
-	@export OMP_NUM_THREADS=1; \
-	  $(MAKE) --no-print-directory lint notebooks check-site >.venv/checks.log 2>&1 & others=$$!; \
-	  $(MAKE) --no-print-directory pytest; status=$$?; \
-	  wait $$others || status=1; cat .venv/checks.log; exit $$status
+# Two jobs at a time, on a thread each. The site needs few packages, so it is checked while the others are installed.
+# Python compiles the modules that the checks import, which is a fraction of those that pip would.
+test: has-python has-node ## Run every check
+	@env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+	  $(MAKE) --no-print-directory --jobs 2 --keep-going INSTALL="$(INSTALL) --no-compile" pytest check-site notebooks lint
 
 lint: .venv/.all ## Run ruff, mypy and actionlint
 	$(BIN)/ruff check
@@ -49,12 +48,12 @@ pytest: .venv/.all ## Run the package's tests
 notebooks: .venv/.all ## Run every notebook at its small default parameters
 	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks
 
-site: $(BUNDLE) .venv/.site ## Build the site into _site/ from the tables in DATA
-	ORCHESTAI_SITE_DATA="$(DATA)" QUARTO_PYTHON="$(abspath $(BIN)/python)" scripts/tool quarto render
+site: $(BUNDLE) .tools/site/.installed ## Build the site into _site/ from the tables in DATA
+	ORCHESTAI_SITE_DATA="$(DATA)" QUARTO_PYTHON="$(abspath $(SITE_BIN)/python)" scripts/tool quarto render
 	@echo "The site is in _site/. To see it, run 'make serve' and open http://127.0.0.1:$(PORT)/"
 
 check-site: site ## Build the site, and check it in Chromium
-	browser="$${ORCHESTAI_BROWSER:-$$(scripts/browser)}" && ORCHESTAI_BROWSER="$$browser" $(BIN)/pytest tests/site
+	browser="$${ORCHESTAI_BROWSER:-$$(scripts/browser)}" && ORCHESTAI_BROWSER="$$browser" $(SITE_BIN)/pytest tests/site
 
 serve: has-python ## Serve the site that was last built, on PORT
 	@test -d _site || $(MAKE) --no-print-directory site
@@ -75,21 +74,22 @@ reproduce: .venv/.all ## Rerun every published study, or those in STUDIES, into 
 	  $(BIN)/orchestai study run $$file --workers 1 --runs .reproduce/runs --published .reproduce/data || status=1; \
 	done; $(BIN)/orchestai export --runs .reproduce/runs --out .reproduce/data && exit $$status
 
-# Set-up. A stamp in .venv/ records each set of packages, so that a target installs only what it needs, and once.
+# Set-up. A stamp records each set of packages, so that a target installs only what it needs, and once.
 
 $(BIN)/pip: | has-python
 	$(PYTHON) -m venv .venv
 
 .venv/.demo: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable ".[notebooks]"
+	$(BIN)/$(INSTALL) --editable ".[notebooks]"
 	@touch $@
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable ".[$$($(BIN)/python -c 'import tomllib; print(*$(EXTRAS), sep=",")')]"
+	$(BIN)/$(INSTALL) --editable ".[$$($(BIN)/python -c 'import tomllib; print(*$(EXTRAS), sep=",")')]"
 	@touch $@
 
-.venv/.site: pyproject.toml | $(BIN)/pip
-	$(INSTALL) $$($(BIN)/python -c 'import tomllib; print(*$(EXTRAS)["site"])')
+.tools/site/.installed: pyproject.toml | has-python
+	$(PYTHON) -m venv .tools/site
+	$(SITE_BIN)/$(INSTALL) $$($(PYTHON) -c 'import tomllib; print(*$(EXTRAS)["site"])')
 	@touch $@
 
 $(BUNDLE): reports/js/node_modules/.package-lock.json reports/js/build.js $(wildcard reports/js/src/*)

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from orchestai.core.folders import verify
+
 ROOT = Path(__file__).parents[1]
 REQUEST = "Summarise this, put the summary into German, and list who is mentioned"
 
@@ -52,16 +54,20 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def git_url(_):
+def test_an_install_from_a_git_url_has_the_shipped_planner_and_router(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    return f"git+{ROOT.as_uri()}"
+    install(f"git+{ROOT.as_uri()}", tmp_path)
+    code = "from orchestai import toolbox; print(toolbox.PLANNER, toolbox.ROUTER, sep='\\n')"
+    shipped = run(tmp_path / "bin/python", "-c", code, cwd=tmp_path).splitlines()
+    for folder, kind in zip(map(Path, shipped), ["planner", "router"], strict=True):
+        assert folder.is_relative_to(tmp_path)
+        verify(folder, kind, 1)
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_the_request(source, tmp_path):
+def test_an_installed_wheel_runs_the_request(tmp_path):
     home = tmp_path / "env"
-    install(source(tmp_path), home)
+    install(wheel(tmp_path), home)
     imported = run(home / "bin/python", "-c", "import orchestai; print(orchestai.__file__)", cwd=tmp_path)
     assert Path(imported).is_relative_to(home)
 

@@ -21,7 +21,9 @@ from orchestai.research.studies.logbook import EPOCHS, METRICS, OUTPUT, TABLES, 
 from orchestai.research.studies.store import RECORD, Record, Store
 
 NOTEBOOK, ARGUMENTS, OUTCOME = "notebook.ipynb", "parameters.json", "outcome.json"
-THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "RAYON")] + ["POLARS_MAX_THREADS"]
+THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "RAYON", "NUMBA")] + [
+    "POLARS_MAX_THREADS"
+]
 POLL_S = 0.2
 MAX_ERROR_LENGTH = 2000
 
