@@ -43,12 +43,12 @@ export const embedding = (where) =>
 /** The similarity of each of a teacher's layers to each of its student's. */
 export function similarity(where) {
   const select = "SELECT teacher, student, avg(cka) AS cka, printf('%.2f', avg(cka)) AS text FROM chosen GROUP BY ALL";
-  const figures = { x: "student", y: "teacher", text: "text" };
+  const figures = { x: "teacher", y: "student", text: "text" };
   return view({ from: "cka", where, select }, ({ rows, source, width }) =>
     plot(
       Math.min(width, 520),
-      44 * distinct(rows, "teacher").length + 70,
-      vg.cell(source(), { x: "student", y: "teacher", fill: "cka", tip: { format: { fill: number } } }),
+      36 * distinct(rows, "student").length + 70,
+      vg.cell(source(), { x: "teacher", y: "student", fill: "cka", tip: { format: { fill: number } } }),
       vg.text(
         rows.filter((row) => row.cka <= 0.6),
         { ...figures, fill: INK },
@@ -57,7 +57,7 @@ export function similarity(where) {
         rows.filter((row) => row.cka > 0.6),
         { ...figures, fill: "white" },
       ),
-      [vg.margins({ left: 90, right: 4, top: 24, bottom: 42 }), vg.yLabelAnchor("top"), ...shades("Linear CKA")],
+      [vg.margins({ left: 130, right: 4, top: 24, bottom: 42 }), vg.yLabelAnchor("top"), ...shades("Linear CKA")],
     ),
   );
 }
