@@ -5,4 +5,4 @@ parameters: {method: orchestai, dataset: toolbox, requests: 500, runs: [369, 172
 seeds: 1
 cpus: 1
 data: [../toolbox/dev, ../samples/report.txt, ../../orchestai/toolbox/planner]
-revision: 1
+revision: 2

@@ -2,6 +2,6 @@
 name: log_speed
 notebook: ../../notebooks/log_speed.ipynb
 parameters: {runs: 100000}
-revision: 1
+revision: 2
 seeds: 1
 cpus: 1
