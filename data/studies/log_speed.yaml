@@ -2,6 +2,6 @@
 name: log_speed
 notebook: ../../notebooks/log_speed.ipynb
 parameters: {runs: 100000}
-revision: 2
-seeds: 1
+revision: 3
+seeds: 3
 cpus: 1

@@ -13,7 +13,7 @@ from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.errors import InputError, explain, listed
 from orchestai.core.files import PathLike, read_table
 from orchestai.core.inputs import kind_of
-from orchestai.core.plan import Plan, Step
+from orchestai.core.plan import MAX_STEPS, Plan, Step, check_graph
 from orchestai.core.schema import Kind
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Example(Request):
     Bare tool names make a chain of steps whose arguments are unknown: they are neither learnt nor scored.
     """
 
-    steps: list[Step]
+    steps: list[Step] = Field(max_length=MAX_STEPS)
     bare: bool = False
     id: str | None = None
     tags: list[str] = Field(default_factory=list)
@@ -68,7 +68,7 @@ class Example(Request):
     def _valid(self) -> Self:
         if not self.request.strip():
             raise ValueError("the request is empty")
-        Plan(steps=self.steps)
+        check_graph(self.steps)
         return self
 
     @property

@@ -84,6 +84,27 @@ def renamed(step: Step, *, steps: Callable[[str], str] = str, inputs: Callable[[
     return Step(id=steps(step.id), tool=step.tool, args=args, after=list(map(steps, step.after)))
 
 
+def check_graph(steps: list[Step]) -> None:
+    """Raise ValueError if steps share an id, need one that is not among them, or form a cycle."""
+    needs: dict[str, list[str]] = {}
+    ordered = True
+    for step in steps:
+        if step.id in needs:
+            raise ValueError(f"step {step.id}: two steps have this id")
+        earlier = step.needs
+        ordered = ordered and all(name in needs for name in earlier)
+        needs[step.id] = earlier
+    if ordered:
+        return
+    for name, earlier in needs.items():
+        if absent := [other for other in earlier if other not in needs]:
+            raise ValueError(f"step {name}: {unknown('step', absent[0], needs)}")
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        raise ValueError(f"steps form a cycle: {' -> '.join(error.args[1][:20])}") from None
+
+
 class Plan(BaseModel):
     """Steps, and what the planner that proposed them thinks of them.
 
@@ -104,23 +125,7 @@ class Plan(BaseModel):
 
     @model_validator(mode="after")
     def _acyclic(self) -> Self:
-        needs: dict[str, list[str]] = {}
-        ordered = True
-        for step in self.steps:
-            if step.id in needs:
-                raise ValueError(f"step {step.id}: two steps have this id")
-            earlier = step.needs
-            ordered = ordered and all(name in needs for name in earlier)
-            needs[step.id] = earlier
-        if ordered:
-            return self
-        for name, earlier in needs.items():
-            if absent := [other for other in earlier if other not in needs]:
-                raise ValueError(f"step {name}: {unknown('step', absent[0], needs)}")
-        try:
-            TopologicalSorter(needs).prepare()
-        except CycleError as error:
-            raise ValueError(f"steps form a cycle: {' -> '.join(error.args[1][:20])}") from None
+        check_graph(self.steps)
         return self
 
     def in_order(self) -> list[Step]:
