@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
@@ -20,13 +21,19 @@ T = TypeVar("T")
 
 
 class Request(BaseModel):
-    """What a user asks, and the kind of each attachment. `tools` narrows the catalogue for this request alone."""
+    """What a user asks, and the kind of each attachment.
+
+    `tools` is this request's catalogue, as names or as whole definitions. `history` holds the OpenAI-format messages
+    before the request. Relative dates are read against `now`, which is by default the clock.
+    """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     request: str
     inputs: dict[str, Kind] = Field(default_factory=dict)
-    tools: list[str] | None = None
+    tools: list[Any] | None = None
+    history: list[dict[str, Any]] = Field(default_factory=list)
+    now: datetime | None = None
 
     @field_validator("inputs", mode="before")
     @classmethod
@@ -46,6 +53,7 @@ class Example(Request):
 
     steps: list[Step] = Field(max_length=MAX_STEPS)
     bare: bool = False
+    hand_over: bool = False  # the tools can do it, but a static plan cannot
     id: str | None = None
     tags: list[str] = Field(default_factory=list)
 
@@ -66,7 +74,7 @@ class Example(Request):
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
-        if not self.request.strip():
+        if not self.request.strip() and not self.history:
             raise ValueError("the request is empty")
         check_graph(self.steps)
         return self
