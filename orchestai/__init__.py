@@ -21,7 +21,7 @@ _HOMES = {
     "Planner": "planning.planner",
     "evaluate": "planning.evaluation",
     "train_planner": "planning.training",
-    "Versions": "core.versions",
+    "Versions": "storage.versions",
     "measure": "learning.measuring",
     "Router": "routing.router",
     "train_router": "routing.training",

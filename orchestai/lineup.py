@@ -15,14 +15,12 @@ from orchestai import toolbox
 from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.examples import BasePlanner
-from orchestai.core.files import PathLike, workspace
-from orchestai.core.parts import resolve
+from orchestai.core.inputs import PathLike
 from orchestai.core.plan import Plan
 from orchestai.core.policy import Policy
 from orchestai.core.result import StepResult
 from orchestai.core.settings import Settings
 from orchestai.core.tool import Tool
-from orchestai.core.versions import PROMPTS, Kind, Version, Versions
 from orchestai.core.worker import BaseWorker
 from orchestai.execution.cache import Cache
 from orchestai.execution.executor import Executor
@@ -30,6 +28,10 @@ from orchestai.execution.lanes import Lanes
 from orchestai.execution.run import Run
 from orchestai.planning.fallback import Fallback
 from orchestai.routing.static import StaticPolicy
+from orchestai.storage.files import workspace
+from orchestai.storage.parts import resolve
+from orchestai.storage.tools import read_tools
+from orchestai.storage.versions import PROMPTS, Kind, Version, Versions
 from orchestai.toolbox.tools import TOOLS
 from orchestai.workers import assemble
 from orchestai.workers.llm import chosen_for
@@ -65,7 +67,7 @@ class Given:
             tools = planner.catalogue
         elif tools is None and (live := versions.live().get("planner")):
             tools = versions.show(live).folder / "planner/tools.json"
-        given = TOOLS if tools is None else Catalogue(tools)
+        given = TOOLS if tools is None else read_tools(tools)
         builtin = [name for name, tool in given.items() if _is_builtin(tool)]
         local = toolbox.local_workers(settings) if builtin else {}
         given = Catalogue(TOOLS[name] if name in builtin else tool for name, tool in given.items())
@@ -86,7 +88,7 @@ class Lineup:
         self.stamp = versions._stamp()
         pinned = {"planner": given.planner, "router": given.router}
         live = {kind: versions.show(id) for kind, id in versions.live().items() if pinned.get(kind) is None}
-        if "planner" in live and not self.catalogue.keys() & Catalogue(live["planner"].folder / "planner/tools.json"):
+        if "planner" in live and not self.catalogue.keys() & read_tools(live["planner"].folder / "planner/tools.json"):
             del live["planner"]  # it was made for other tools altogether
         self.versions: dict[Kind, Version] = live
         self.ids = {kind: version.id for kind, version in live.items()}

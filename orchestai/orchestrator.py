@@ -15,15 +15,13 @@ from pydantic import ValidationError
 from orchestai.core.catalogue import Tools
 from orchestai.core.errors import AbstainedError, InputError, OrchestAIError, explain, unknown
 from orchestai.core.examples import BasePlanner, Request
-from orchestai.core.files import PathLike, workspace
-from orchestai.core.folders import sha256
-from orchestai.core.inputs import Inputs, attach
-from orchestai.core.plan import Plan, Step, read_plan
+from orchestai.core.inputs import Inputs, PathLike
+from orchestai.core.plan import Plan
 from orchestai.core.policy import Policy
 from orchestai.core.result import Attempt, Result, StepResult
-from orchestai.core.settings import Config, load_settings
+from orchestai.core.settings import Config
 from orchestai.core.settings.execution import ExecutionSettings
-from orchestai.core.versions import Versions
+from orchestai.core.step import Step
 from orchestai.core.worker import BaseWorker
 from orchestai.execution import resuming
 from orchestai.execution.journal import Journal
@@ -32,6 +30,12 @@ from orchestai.execution.run import Consent, Run
 from orchestai.execution.scheduler import Scheduler
 from orchestai.lineup import Given, Lineup
 from orchestai.planning import fallback
+from orchestai.storage.files import workspace
+from orchestai.storage.folders import sha256
+from orchestai.storage.inputs import attach
+from orchestai.storage.plans import read_plan
+from orchestai.storage.settings import load_settings
+from orchestai.storage.versions import Versions
 from orchestai.workers.llm import chat_worker
 
 if TYPE_CHECKING:

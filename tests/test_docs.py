@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from support.runs import workspace  # noqa: F401
 
 from orchestai.cli import app
-from orchestai.core.settings import Settings, load_settings
+from orchestai.core.settings import Settings
+from orchestai.storage.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

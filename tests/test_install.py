@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from orchestai.core.folders import verify
+from orchestai.storage.folders import verify
 
 ROOT = Path(__file__).parents[1]
 REQUEST = "Summarise this, put the summary into German, and list who is mentioned"

@@ -21,6 +21,7 @@ LAYERS = [
     {"toolbox"},
     {"planning", "routing", "execution", "workers"},
     {"models"},
+    {"storage"},
     {"core"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}

@@ -14,8 +14,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import reference
 from orchestai.core.result import jsonable
+from orchestai.core.step import reference
 from orchestai.research.head_to_head import BaseAdapter, Report
 
 MAX_TURNS = 12  # of the LLM, in one request

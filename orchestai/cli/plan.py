@@ -27,8 +27,8 @@ def plan(
 ) -> None:
     """Plan a request without running it."""
     from orchestai.core.errors import AbstainedError, InputError
-    from orchestai.core.examples import read_requests
     from orchestai.orchestrator import Orchestrator
+    from orchestai.storage.examples import read_requests
 
     if (request is None) == (batch is None):
         raise InputError("give either a request or --batch REQUESTS.jsonl")
@@ -60,7 +60,7 @@ def evaluate(
     from rich.table import Table
 
     from orchestai.core.errors import InputError
-    from orchestai.core.settings import load_settings
+    from orchestai.storage.settings import load_settings
 
     if (source := file or examples) is None:
         raise InputError("give a file of examples to score")

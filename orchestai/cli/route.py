@@ -22,10 +22,10 @@ def route(
     overrides: Overrides = None,
 ) -> None:
     """Name, for each query, the worker with the best expected score − W × dollars."""
-    from orchestai.core.files import read_table
     from orchestai.core.schema import as_text
-    from orchestai.core.settings import load_settings
     from orchestai.routing.router import Router
+    from orchestai.storage.settings import load_settings
+    from orchestai.storage.tables import read_table
 
     rows = [(as_text(row.get("tool")), as_text(row["query"]).strip()) for _, row in read_table(batch, ["query"])]
     loaded = Router.load(router, load_settings(config or None, overrides or ()))
@@ -56,12 +56,12 @@ def measure(
     overrides: Overrides = None,
 ) -> None:
     """Have a tool's workers try labelled cases, and record their scores, costs and latencies."""
-    from orchestai.core.appending import append_line, open_private
     from orchestai.core.errors import InputError
     from orchestai.learning import measuring
     from orchestai.learning.cases import Cases
     from orchestai.orchestrator import Orchestrator
     from orchestai.research.labelled_data import labelled_data
+    from orchestai.storage.jsonl import append_line, open_private
 
     if out.suffix.lower() != ".jsonl":
         raise InputError(f"{out}: outcomes are written as JSON Lines, so give a .jsonl file")

@@ -13,8 +13,9 @@ from typer import Argument, Exit, Option, secho
 from orchestai.cli.options import AsJson, ConfigFiles, InputFiles, Overrides, PlannerFolder, RouterFolder, ToolsFile
 
 if TYPE_CHECKING:
-    from orchestai.core.plan import Plan, Step
+    from orchestai.core.plan import Plan
     from orchestai.core.result import Result, StepResult
+    from orchestai.core.step import Step
     from orchestai.core.tool import Parameter
 
 INTERRUPTED = 130

@@ -29,9 +29,9 @@ def serve(
 
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError("the server needs an extra: pip install 'orchestai[server]'")
-    from orchestai import server
     from orchestai.orchestrator import Orchestrator
+    from orchestai.server import app
 
     given = {"server.host": host, "server.port": port, "execution.budget_usd": budget}
     options = [f"{key}={json.dumps(value)}" for key, value in given.items() if value is not None]
-    server.serve(Orchestrator(tools, planner, router, config=config or None, overrides=[*(overrides or ()), *options]))
+    app.serve(Orchestrator(tools, planner, router, config=config or None, overrides=[*(overrides or ()), *options]))

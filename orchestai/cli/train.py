@@ -24,14 +24,14 @@ def planner(
     overrides: Overrides = None,
 ) -> None:
     """Train a planner for a catalogue, from examples."""
-    from orchestai.core.catalogue import Catalogue
-    from orchestai.core.examples import read_examples
-    from orchestai.core.folders import check_replaceable
-    from orchestai.core.settings import load_settings
+    from orchestai.storage.examples import read_examples
+    from orchestai.storage.folders import check_replaceable
+    from orchestai.storage.settings import load_settings
+    from orchestai.storage.tools import read_tools
 
     # All that can be refused is refused before torch takes its seconds to load.
     check_replaceable(out)
-    settings, catalogue = load_settings(config or None, overrides or ()), Catalogue(tools)
+    settings, catalogue = load_settings(config or None, overrides or ()), read_tools(tools)
     labelled = read_examples(examples, catalogue)
 
     from orchestai.planning.training import train_planner
@@ -54,11 +54,11 @@ def router(
     overrides: Overrides = None,
 ) -> None:
     """Train a router from recorded outcomes, and print its held-out score beside the best single worker's."""
-    from orchestai.core.folders import check_replaceable
-    from orchestai.core.settings import load_settings
     from orchestai.routing.outcomes import read_outcomes
     from orchestai.routing.router import Router
     from orchestai.routing.training import pool_of, train_router
+    from orchestai.storage.folders import check_replaceable
+    from orchestai.storage.settings import load_settings
 
     check_replaceable(out)
     settings = load_settings(config or None, overrides or ())

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from orchestai.cli.options import AsJson
 
 if TYPE_CHECKING:
-    from orchestai.core.versions import Version, Versions
+    from orchestai.storage.versions import Version, Versions
 
 versions = Typer(help="See, approve and undo versions of planners, routers and prompts.", no_args_is_help=True)
 
@@ -83,7 +83,7 @@ def audit(as_json: AsJson = False) -> None:
 
 
 def _store() -> "Versions":
-    from orchestai.core.versions import Versions
+    from orchestai.storage.versions import Versions
 
     return Versions()
 

@@ -1,1 +1,1 @@
-"""The types and helpers that every other layer shares."""
+"""The types and pure functions that every other layer shares. Nothing here touches a file."""

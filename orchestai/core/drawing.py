@@ -6,35 +6,35 @@ from typing import Any
 
 import networkx as nx
 
-from orchestai.core.plan import Plan, Step, items, reference
+from orchestai.core.step import Step, items, reference
 
 BOX_WIDTH, LINE, GAP_X, GAP_Y, MARGIN = 220, 17, 56, 18, 8
 BOX_CHARACTERS = 31
 TERMINAL_CHARACTERS = 60
 
 
-def text(plan: Plan) -> str:
-    graph = _graph(plan)
-    for step in plan.steps:
+def text(steps: list[Step], needs: nx.DiGraph, caption: str) -> str:
+    graph = _graph(steps, needs)
+    for step in steps:
         graph.nodes[step.id]["label"] = f"{step.id} {step.tool}({', '.join(_arguments(step, TERMINAL_CHARACTERS))})"
     for node, label in graph.nodes(data="label"):
         graph.nodes[node]["label"] = _printable(label)
     # networkx repeats a step's other sources after "╾". Its arguments have named them already.
-    lines = [line.partition(" ╾ ")[0] for line in nx.generate_network_text(graph)] if plan.steps else ["(no steps)"]
-    return "\n".join([*filter(None, [_verdict(plan)]), *lines])
+    lines = [line.partition(" ╾ ")[0] for line in nx.generate_network_text(graph)] if steps else ["(no steps)"]
+    return "\n".join([*filter(None, [caption]), *lines])
 
 
-def svg(plan: Plan) -> str:
+def svg(steps: list[Step], needs: nx.DiGraph, caption: str) -> str:
     """Columns run left to right in the order of execution, so steps that can run together stand one above another."""
-    graph, steps = _graph(plan), {step.id: step for step in plan.steps}
-    verdict = _printable(_verdict(plan))
-    top = MARGIN + (LINE + MARGIN) * bool(verdict)
+    graph, by_id = _graph(steps, needs), {step.id: step for step in steps}
+    caption = _printable(caption)
+    top = MARGIN + (LINE + MARGIN) * bool(caption)
     boxes: dict[Any, tuple[float, float, float]] = {}  # left, top, height
-    parts = [f'<text x="{MARGIN}" y="{MARGIN + 12}" fill="#444">{escape(verdict)}</text>']
+    parts = [f'<text x="{MARGIN}" y="{MARGIN + 12}" fill="#444">{escape(caption)}</text>']
     for column, nodes in enumerate(nx.topological_generations(graph)):
         x, y = MARGIN + column * (BOX_WIDTH + GAP_X), float(top)
         for node in sorted(nodes, key=lambda node: min((boxes[p][1] for p in graph.pred[node]), default=0)):
-            step = steps.get(node)
+            step = by_id.get(node)
             lines = (
                 [f"{step.id} {step.tool}", *_arguments(step, BOX_CHARACTERS)] if step else [graph.nodes[node]["label"]]
             )
@@ -65,10 +65,10 @@ def svg(plan: Plan) -> str:
         if below is not None:
             path += f"C{x0 + bend},{y0} {x0 + bend},{below} {x0 + GAP_X},{below}H{x1 - GAP_X}"
             x0, y0 = x1 - GAP_X, below
-        dashes = ' stroke-dasharray="4 3"' if source in steps[target].after else ""
+        dashes = ' stroke-dasharray="4 3"' if source in by_id[target].after else ""
         path += f"C{x0 + bend},{y0} {x0 + bend},{y1} {x1 - 7},{y1}"
         edges.append(f'<path d="{path}" fill="none" stroke="#666"{dashes}/><path d="M{x1},{y1}l-8,-4v8z" fill="#666"/>')
-    width = max([7 * len(verdict), *(x + BOX_WIDTH for x, _, _ in boxes.values())]) + 2 * MARGIN
+    width = max([7 * len(caption), *(x + BOX_WIDTH for x, _, _ in boxes.values())]) + 2 * MARGIN
     bottom = max([top, *(y + h for _, y, h in boxes.values())]) + GAP_Y
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom}" viewBox="0 0 {width} {bottom}" '
@@ -77,15 +77,15 @@ def svg(plan: Plan) -> str:
     )
 
 
-def _graph(plan: Plan) -> nx.DiGraph:
-    """The plan's graph, with a node for each input."""
+def _graph(steps: list[Step], needs: nx.DiGraph) -> nx.DiGraph:
+    """The graph of which step needs which, with a node for each input."""
     graph = nx.DiGraph()
-    for step in plan.steps:
+    for step in steps:
         for _, ref in step.references():
             if ref.kind == "$input":
                 graph.add_node(ref, label=ref.name)
                 graph.add_edge(ref, step.id)
-    graph.update(plan.to_networkx())
+    graph.update(needs)
     return graph
 
 
@@ -101,13 +101,6 @@ def _arguments(step: Step, limit: int) -> list[str]:
 
     after = [f"after {', '.join(step.after)}"] if step.after else []
     return [f"{name}={whole(argument)}" for name, argument in step.args.items()] + after
-
-
-def _verdict(plan: Plan) -> str:
-    confidence = "" if plan.confidence is None else f", confidence {plan.confidence:.2f}"
-    if plan.abstained:
-        return f"Abstained{confidence}." + " Best guess:" * bool(plan.steps)
-    return {"learned": f"Learned plan{confidence}", "llm": "An LLM's plan", None: ""}[plan.source]
 
 
 def _short(text: str, limit: int) -> str:

@@ -2,13 +2,17 @@
 
 import mimetypes
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike, decode, read_bytes
 from orchestai.core.schema import Kind
+
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -40,13 +44,8 @@ def kind_of(name: str) -> Kind:
     return "image" if media.startswith("image/") or suffix == ".webp" else "text"
 
 
-def attach(inputs: Inputs | None) -> dict[str, Input]:
-    """Read attachments, and name each by its file name."""
-    attached: dict[str, Input] = {}
-    for item in [inputs] if isinstance(inputs, str | os.PathLike) else inputs or ():
-        if not isinstance(item, Input):
-            item = Input.from_bytes(Path(item).name, read_bytes(item), Path(item))
-        if item.name in attached:
-            raise InputError(f"two inputs are named {item.name!r}; rename one")
-        attached[item.name] = item
-    return attached
+def decode(data: bytes, name: PathLike) -> str:
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{name}: not a text file; save it as UTF-8 text")
+    return re.sub(r"\r\n?", "\n", str(text).removeprefix("\ufeff"))

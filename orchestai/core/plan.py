@@ -1,87 +1,20 @@
 """A plan: a directed acyclic graph of tool calls."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from orchestai.core.errors import InputError, explain, listed, unknown
-from orchestai.core.files import PathLike, read_document
+from orchestai.core.errors import InputError, listed, unknown
 from orchestai.core.schema import KINDS, Kind, Schema, fits, item_of, type_of
+from orchestai.core.step import Reference, Step, items, reference
 from orchestai.core.tool import Parameter, Tool
 
 if TYPE_CHECKING:
     import networkx as nx
 
 MAX_STEPS = 100_000
-MAX_ARGUMENT_DEPTH = 32
-
-
-class Reference(NamedTuple):
-    """An argument that stands for a step's result (or one field of it), or for an attached input."""
-
-    kind: Literal["$step", "$input"]
-    name: str
-    field: str | None = None
-
-
-def reference(value: Any) -> Reference | None:
-    """The reference that a value in a plan spells, or None for a literal."""
-    if not isinstance(value, dict):
-        return None
-    if "$step" in value:
-        return Reference("$step", value["$step"], value.get("field"))
-    return Reference("$input", value["$input"]) if "$input" in value else None
-
-
-def items(argument: Any) -> list[Any]:
-    """The literals and references that make up an argument."""
-    return argument if isinstance(argument, list) else [argument]
-
-
-class Step(BaseModel):
-    """One call of one tool. An argument is a literal, a reference, or a list of these."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    id: str = Field(min_length=1)
-    tool: str
-    args: dict[str, Any] = Field(default_factory=dict)
-    after: list[str] = Field(default_factory=list, exclude_if=lambda after: not after)
-
-    @model_validator(mode="after")
-    def _well_formed(self) -> Self:
-        for name, argument in self.args.items():
-            for item in items(argument):
-                if problem := _malformed(item):
-                    raise ValueError(f"step {self.id}, argument {name!r}: {problem}")
-        return self
-
-    def references(self) -> Iterator[tuple[str, Reference]]:
-        """Each reference among the arguments, with its parameter's name."""
-        for name, argument in self.args.items():
-            for item in items(argument):
-                if found := reference(item):
-                    yield name, found
-
-    @property
-    def needs(self) -> list[str]:
-        """The ids of the steps that must finish first, each once."""
-        return list(dict.fromkeys([ref.name for _, ref in self.references() if ref.kind == "$step"] + self.after))
-
-
-def renamed(step: Step, *, steps: Callable[[str], str] = str, inputs: Callable[[str], str] = str) -> Step:
-    """The same call, with other names for itself and the steps that it needs, or for its inputs."""
-
-    def rename(item: Any) -> Any:
-        ref = reference(item)
-        return item | {ref.kind: (steps if ref.kind == "$step" else inputs)(ref.name)} if ref else item
-
-    args = {name: list(map(rename, a)) if isinstance(a, list) else rename(a) for name, a in step.args.items()}
-    return Step(id=steps(step.id), tool=step.tool, args=args, after=list(map(steps, step.after)))
 
 
 def check_graph(steps: list[Step]) -> None:
@@ -172,14 +105,11 @@ class Plan(BaseModel):
         graph.add_edges_from((earlier, step.id) for step in self.steps for earlier in step.needs)
         return graph
 
-    def to_svg(self, path: PathLike | None = None) -> str:
-        """The plan as a picture, which is also written to `path` if given."""
+    def to_svg(self) -> str:
+        """The plan as a picture."""
         from orchestai.core.drawing import svg
 
-        picture = svg(self)
-        if path is not None:
-            Path(path).write_text(picture, encoding="utf-8")
-        return picture
+        return svg(self.steps, self.to_networkx(), _verdict(self))
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
@@ -187,35 +117,14 @@ class Plan(BaseModel):
     def __str__(self) -> str:
         from orchestai.core.drawing import text
 
-        return text(self)
+        return text(self.steps, self.to_networkx(), _verdict(self))
 
 
-def read_plan(plan: Plan | Mapping[str, Any] | PathLike) -> Plan:
-    """A plan to run, from itself, its JSON or a file of that."""
-    where = str(plan) if isinstance(plan, str | os.PathLike) else ""
-    try:
-        plan = plan if isinstance(plan, Plan) else Plan.model_validate(read_document(where) if where else plan)
-    except ValidationError as error:
-        raise InputError(f"{where or 'plan'}: {explain(error)}") from None
-    if not plan.steps and not plan.abstained:
-        raise InputError(f"{where or 'plan'}: has no steps")
-    return plan
-
-
-def _malformed(value: Any, depth: int = 0) -> str | None:
-    if not isinstance(value, dict | list):
-        return None
-    if depth > MAX_ARGUMENT_DEPTH:
-        return f"nested deeper than the limit of {MAX_ARGUMENT_DEPTH}"
-    if (ref := reference(value)) is None:
-        inner = value.values() if isinstance(value, dict) else value
-        return next(filter(None, (_malformed(item, depth + 1) for item in inner)), None)
-    if depth:
-        return "a reference must be the whole argument, or an item of its list"
-    allowed = {"$step", "field"} if ref.kind == "$step" else {"$input"}
-    if not (allowed.issuperset(value) and isinstance(ref.name, str) and isinstance(ref.field, str | None)):
-        return 'a reference is {"$step": ID}, {"$step": ID, "field": NAME} or {"$input": NAME}'
-    return None
+def _verdict(plan: Plan) -> str:
+    confidence = "" if plan.confidence is None else f", confidence {plan.confidence:.2f}"
+    if plan.abstained:
+        return f"Abstained{confidence}." + " Best guess:" * bool(plan.steps)
+    return {"learned": f"Learned plan{confidence}", "llm": "An LLM's plan", None: ""}[plan.source]
 
 
 def _misfit(

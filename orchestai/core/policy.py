@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from orchestai.core.plan import Step
 from orchestai.core.result import Attempt, StepResult
 from orchestai.core.schema import as_text
+from orchestai.core.step import Step
 from orchestai.core.tool import Tool
 from orchestai.core.worker import BaseWorker
 

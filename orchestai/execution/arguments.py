@@ -5,9 +5,9 @@ from typing import Any
 
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.inputs import Input
-from orchestai.core.plan import Step, items, reference
 from orchestai.core.result import StepResult
 from orchestai.core.schema import Schema, as_text, item_of, plain, type_of
+from orchestai.core.step import Step, items, reference
 from orchestai.core.tool import Tool
 
 

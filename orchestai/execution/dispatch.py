@@ -22,7 +22,7 @@ MAX_ERROR_CHARACTERS = 2000
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class RunningAttempt:
     """An attempt under way, and what it holds: a place in a lane, money, and perhaps a key of the cache."""
 
     task: Task
@@ -48,7 +48,7 @@ class Dispatcher:
     def __init__(self, run: Run, workflow: Workflow, policy: Policy, cache: Cache | None) -> None:
         self.run, self.workflow, self.policy, self.cache = run, workflow, policy, cache
 
-    def begin(self, task: Task, args: dict[str, Any]) -> Call | Hold | WorkerOutput:
+    def begin(self, task: Task, args: dict[str, Any]) -> RunningAttempt | Hold | WorkerOutput:
         """Start an attempt, hold the step back, or give its cached output. Raises if no worker can do it."""
         run, now = self.run, monotonic()
         cache = self.cache if task.tool.effects == "none" else None
@@ -79,13 +79,13 @@ class Dispatcher:
                     raise
             run.budget.reserve(price)
             self.workflow.running[task.step.id] = attempt
-            started = Call(task, args, worker, lane, attempt, price, key, now)
+            started = RunningAttempt(task, args, worker, lane, attempt, price, key, now)
             return started
         finally:
             if cache and key and not started:
                 cache.release(key)
 
-    def perform(self, call: Call) -> WorkerOutput | WorkerError:
+    def perform(self, call: RunningAttempt) -> WorkerOutput | WorkerError:
         """Make the call and check its result. Whatever a tool raises, even SystemExit, is a failed attempt."""
         tool, done = call.task.tool, None
         try:
@@ -107,7 +107,7 @@ class Dispatcher:
             cost = None if done is None or done.estimated else done.cost_usd
             return WorkerError(describe(error), retryable=not isinstance(error, InputError), cost_usd=cost)
 
-    def end(self, call: Call, outcome: WorkerOutput | WorkerError) -> float | None:
+    def end(self, call: RunningAttempt, outcome: WorkerOutput | WorkerError) -> float | None:
         """Settle an attempt. If the step is to be tried again, return when."""
         task, attempt, now = call.task, call.attempt, monotonic()
         attempt.ended_s = now - self.run.began
@@ -172,7 +172,7 @@ class Dispatcher:
         if self.run.journal:
             self.run.journal.ended(task.step.id, attempt, output)
 
-    def _next_try(self, call: Call, error: WorkerError, now: float) -> float | None:
+    def _next_try(self, call: RunningAttempt, error: WorkerError, now: float) -> float | None:
         task, limits = call.task, self.run.limits
         backoff = limits.backoff_s * 2 ** (limits.retries + 1 - task.tries_left) * (1 + JITTER * random.random())
         if error.rate_limited or error.retry_after_s is not None:

@@ -8,9 +8,10 @@ from math import ceil
 from typing import Any
 
 from orchestai.core.errors import InputError
-from orchestai.core.plan import Plan, Step
+from orchestai.core.plan import Plan
 from orchestai.core.policy import Policy, Workflow
 from orchestai.core.result import Attempt, StepResult, dollars, jsonable
+from orchestai.core.step import Step
 from orchestai.core.tool import Parameter, Tool
 from orchestai.core.worker import BaseWorker, WorkerError
 from orchestai.execution.arguments import Resolver

@@ -16,10 +16,10 @@ from typing import Any
 
 from filelock import lock_descriptor
 
-from orchestai.core.appending import open_private, write_all
 from orchestai.core.errors import InputError, OrchestAIError, unknown
 from orchestai.core.result import Attempt, encode
 from orchestai.execution.storage import pack, unpack
+from orchestai.storage.jsonl import open_private, write_all
 
 FORMAT = 1
 CUT_OFF = "outcome unknown: the process ended while this step was running"

@@ -12,12 +12,12 @@ from typing import Any
 
 from filelock import lock_descriptor
 
-from orchestai.core.appending import append_line, open_private, write_all
-from orchestai.core.lines import read_lines
-from orchestai.core.plan import Plan, items, reference
-from orchestai.core.redaction import Redactor
+from orchestai.core.plan import Plan
 from orchestai.core.result import Attempt, StepResult, encode, jsonable
 from orchestai.core.settings.execution import LogSettings
+from orchestai.core.step import items, reference
+from orchestai.storage.jsonl import append_line, open_private, read_lines, write_all
+from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
 OMITTED = "[omitted]"

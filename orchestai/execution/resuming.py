@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.files import read_bytes
 from orchestai.core.inputs import Input
 from orchestai.core.result import StepResult
-from orchestai.core.settings import DEFAULT_FILE, Config, Settings
+from orchestai.core.settings import Config, Settings
 from orchestai.core.tool import Tool
 from orchestai.execution.journal import Progress
 from orchestai.execution.scheduler import Scheduler
+from orchestai.storage.files import read_bytes
+from orchestai.storage.settings import DEFAULT_FILE
 
 
 def origin(tools: Any, planner: Any, router: Any, config: Config, overrides: Sequence[str]) -> dict[str, Any]:

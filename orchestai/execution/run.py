@@ -10,15 +10,15 @@ from functools import cached_property
 from typing import Any
 
 from orchestai.core.inputs import Input
-from orchestai.core.plan import Step
-from orchestai.core.redaction import Redactor
 from orchestai.core.result import Attempt, StepResult
 from orchestai.core.settings.execution import ExecutionSettings
+from orchestai.core.step import Step
 from orchestai.core.tool import Tool
 from orchestai.core.worker import BaseWorker
 from orchestai.execution.budget import Budget
 from orchestai.execution.journal import Journal
 from orchestai.execution.lanes import Lane
+from orchestai.storage.redaction import Redactor
 
 Consent = Callable[[Step, dict[str, Any]], bool]
 """Is shown an unsafe step and its resolved arguments, and says whether it may run."""

@@ -31,7 +31,7 @@ from orchestai.core.result import StepResult
 from orchestai.core.worker import WorkerError, WorkerOutput
 from orchestai.execution import threads
 from orchestai.execution.arguments import Resolver
-from orchestai.execution.dispatch import Call, Dispatcher, Hold, describe
+from orchestai.execution.dispatch import Dispatcher, Hold, RunningAttempt, describe
 from orchestai.execution.run import Task
 
 TICK_S = 0.02
@@ -50,7 +50,7 @@ class Scheduler:
         self.ready: Heap = []
         self.held: dict[Hashable, Heap] = defaultdict(list)
         self.asking: deque[tuple[Task, dict[str, Any]]] = deque()
-        self.running: set[Call] = set()
+        self.running: set[RunningAttempt] = set()
         self.resting: Heap = []
         self.unreported: deque[Task] = deque()
         self.lock, self.over, self.turn = threading.Lock(), threading.Event(), count()
@@ -117,7 +117,7 @@ class Scheduler:
                 else:
                     self._fail(task, "not run: an unsafe step of an LLM's plan needs consent, which --yes gives")
 
-    def _work(self, call: Call) -> None:
+    def _work(self, call: RunningAttempt) -> None:
         """Make a call, and then whichever it makes possible, until there is none."""
         try:
             while True:
@@ -134,13 +134,13 @@ class Scheduler:
             self.crash = error
             self.over.set()
 
-    def _hand_over(self, calls: list[Call]) -> None:
+    def _hand_over(self, calls: list[RunningAttempt]) -> None:
         for call in calls:
             threads.submit(partial(self._work, call))
 
-    def _start_all(self) -> list[Call]:
+    def _start_all(self) -> list[RunningAttempt]:
         """Fill the free slots. A held queue is tried only until one of its steps is held again."""
-        calls: list[Call] = []
+        calls: list[RunningAttempt] = []
         slots = self.run.limits.max_parallel_tasks
         if monotonic() >= self.run.deadline or self.run.cancelled.is_set():
             slots = 0
@@ -156,7 +156,7 @@ class Scheduler:
             self.over.set()
         return calls
 
-    def _start(self, entry: tuple[float, int, Task], calls: list[Call]) -> Hashable:
+    def _start(self, entry: tuple[float, int, Task], calls: list[RunningAttempt]) -> Hashable:
         """Move a step on, adding to `calls` if it starts. Return the reason if it is held."""
         task = entry[2]
         try:
@@ -170,7 +170,7 @@ class Scheduler:
             last = f"; the last attempt: {task.attempts[-1].error}" if task.attempts else ""
             self._fail(task, self.dispatcher.printable(describe(error) + last))
             return None
-        if isinstance(begun, Call):
+        if isinstance(begun, RunningAttempt):
             self.running.add(begun)
             calls.append(begun)
         elif isinstance(begun, Hold):
@@ -180,7 +180,7 @@ class Scheduler:
             self._succeed(task, begun.output)
         return None
 
-    def _end(self, call: Call, outcome: WorkerOutput | WorkerError) -> None:
+    def _end(self, call: RunningAttempt, outcome: WorkerOutput | WorkerError) -> None:
         self.running.remove(call)
         again = self.dispatcher.end(call, outcome)
         if isinstance(outcome, WorkerOutput):
@@ -190,7 +190,7 @@ class Scheduler:
         else:
             heappush(self.resting, (again, next(self.turn), call.task))
 
-    def _abandon(self, call: Call, why: str, *, retryable: bool) -> None:
+    def _abandon(self, call: RunningAttempt, why: str, *, retryable: bool) -> None:
         call.attempt.abandoned = True
         unknown = "outcome unknown: " if call.task.tool.effects == "unsafe" else ""
         self._end(call, WorkerError(unknown + why, retryable=retryable, cost_usd=None))

@@ -6,14 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from orchestai.core.errors import InputError, OrchestAIError, listed
-from orchestai.core.files import PathLike, column_name, read_table
-from orchestai.core.plan import Step
+from orchestai.core.inputs import PathLike
 from orchestai.core.result import StepResult
 from orchestai.core.schema import type_of
+from orchestai.core.step import Step
 from orchestai.core.tool import Parameter, Tool
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.log import OMITTED
 from orchestai.planning.fallback import read_answer
+from orchestai.storage.tables import column_name, read_table
 
 Case = dict[str, Any]
 Cases = PathLike | Iterable[Mapping[str, Any]]

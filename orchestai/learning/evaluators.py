@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from orchestai.core.errors import InputError, OrchestAIError, explain
-from orchestai.core.parts import resolve
 from orchestai.core.schema import as_text
 from orchestai.learning.cases import Case
+from orchestai.storage.parts import resolve
 
 Evaluator = Callable[[Any, Case], Any]
 """Returns a number, a bool, `(score, feedback)` or `{"score": ..., "feedback": ...}`."""

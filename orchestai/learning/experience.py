@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.examples import Example, Request
-from orchestai.core.plan import Step
 from orchestai.core.policy import query_of
 from orchestai.core.result import StepResult
+from orchestai.core.step import Step
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.log import OMITTED, ExecutionLog
 from orchestai.learning.feedback import Feedback

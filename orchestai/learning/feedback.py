@@ -9,18 +9,20 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from orchestai.core.appending import append_line
-from orchestai.core.catalogue import Catalogue, Tools
+from orchestai.core.catalogue import Tools
 from orchestai.core.errors import InputError, explain, unknown
 from orchestai.core.examples import Example
-from orchestai.core.files import PathLike, read_document, workspace
-from orchestai.core.lines import read_lines
-from orchestai.core.plan import Plan, Step
-from orchestai.core.redaction import Redactor
+from orchestai.core.inputs import PathLike
+from orchestai.core.plan import Plan
 from orchestai.core.result import Result
 from orchestai.core.settings.execution import LogSettings
-from orchestai.core.versions import user
+from orchestai.core.step import Step
 from orchestai.execution.log import OMITTED, ExecutionLog
+from orchestai.storage.files import read_document, workspace
+from orchestai.storage.jsonl import append_line, read_lines
+from orchestai.storage.redaction import Redactor
+from orchestai.storage.tools import read_tools
+from orchestai.storage.versions import user
 
 FORMAT = 1
 FILE = "feedback.jsonl"
@@ -138,7 +140,7 @@ def _corrected(record: dict[str, Any], plan: Correction, tools: Tools | None) ->
             if ref.kind == "$input" and ref.name not in example.inputs:
                 raise InputError(f"the run had no input named {ref.name!r}")
         if tools is not None:
-            example.plan.check(Catalogue(tools), example.inputs, partial=True)
+            example.plan.check(read_tools(tools), example.inputs, partial=True)
     except ValueError as error:
         raise InputError(f"{where}: {explain(error)}") from None
     return example

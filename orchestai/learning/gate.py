@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from orchestai.core.errors import InputError, OrchestAIError
 from orchestai.core.settings.learning import GateSettings, Thresholds
 from orchestai.core.statistics import bootstrap
-from orchestai.core.versions import Kind, Report, Version, Versions
+from orchestai.storage.versions import Kind, Report, Version, Versions
 
 RESAMPLES = 4000
 ROUNDING = 1e-9

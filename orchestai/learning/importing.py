@@ -16,13 +16,14 @@ from typing import Any
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
-from orchestai.core.files import PathLike, read_text
-from orchestai.core.plan import items
-from orchestai.core.redaction import Redactor
+from orchestai.core.inputs import PathLike
 from orchestai.core.schema import Schema, item_of, type_of
+from orchestai.core.step import items
 from orchestai.core.tool import Tool
 from orchestai.planning.literals import locate
 from orchestai.planning.words import overlap, spaced, stems
+from orchestai.storage.files import read_text
+from orchestai.storage.redaction import Redactor
 
 IMPORTED = "imported"  # the tag of an example that an LLM made and nobody confirmed
 TOOLS, EXAMPLES = "tools.json", "examples.jsonl"
@@ -38,7 +39,7 @@ class Skip(Exception):
 
 
 @dataclass
-class Call:
+class ToolCall:
     tool: str
     args: dict[str, Any]
     turn: int  # calls that one message makes cannot have read each other's results
@@ -49,7 +50,7 @@ class Call:
 class Conversation:
     line: int
     request: str
-    calls: list[Call]
+    calls: list[ToolCall]
     defined: bool  # it lists its tools
     planning: dict[str, Any]  # the model, and the tokens that it spent on making the calls
     goes_on: bool
@@ -162,8 +163,8 @@ def _conversation(line: int, body: dict[str, Any], out_of_scope: bool) -> Conver
     if not (request := "\n".join(map(_text, contents)).strip().encode(errors="replace").decode()):
         raise Skip("no request from the user")
 
-    calls: list[Call] = []
-    waiting: list[tuple[str | None, Call]] = []
+    calls: list[ToolCall] = []
+    waiting: list[tuple[str | None, ToolCall]] = []
     definitions, tokens_in, tokens_out = body.get("tools") or body.get("functions"), 0, 0
     for turn, message in enumerate(messages[first:end], first):
         if made := _made(message):
@@ -193,19 +194,19 @@ def _made(message: dict[str, Any]) -> list[dict[str, Any]]:
     return message.get("tool_calls") or ([message["function_call"]] if message.get("function_call") else [])
 
 
-def _call(function: dict[str, Any], turn: int) -> Call:
+def _call(function: dict[str, Any], turn: int) -> ToolCall:
     args = function.get("arguments") or {}
     args = _decoded(args) if isinstance(args, str) else args
     if not isinstance(args, dict):
         raise Skip("a call's arguments are not valid JSON")
     if not (name := function["name"].strip()):
         raise Skip("a call names a tool that is not defined")
-    return Call(name, {key: value for key, value in args.items() if value is not None}, turn)
+    return ToolCall(name, {key: value for key, value in args.items() if value is not None}, turn)
 
 
 def _catalogue(definitions: Mapping[str, Tool], conversations: list[Conversation]) -> Catalogue:
     """Each tool's latest definition, or else what its calls show. What it returns comes from its results."""
-    uses: dict[str, list[Call]] = {name: [] for name in definitions}
+    uses: dict[str, list[ToolCall]] = {name: [] for name in definitions}
     for conversation in conversations:
         for call in conversation.calls:
             if call.tool in definitions or not conversation.defined:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.examples import Examples, read_examples
-from orchestai.core.versions import Version
+from orchestai.core.examples import Examples
 from orchestai.learning.experience import Experience, Label, gather
 from orchestai.learning.feedback import read_feedback
 from orchestai.learning.importing import IMPORTED
 from orchestai.learning.schedule import turn
 from orchestai.orchestrator import Orchestrator
+from orchestai.storage.examples import read_examples
+from orchestai.storage.versions import Version
 
 PARTS = ("planner", "router")
 

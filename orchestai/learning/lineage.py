@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from orchestai.core.versions import Kind, Report, Version, Versions
 from orchestai.learning import gate
 from orchestai.orchestrator import Orchestrator
+from orchestai.storage.versions import Kind, Report, Version, Versions
 
 
 def adopt(

@@ -8,8 +8,9 @@ import polars as pl
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError, OrchestAIError, unknown
-from orchestai.core.plan import Plan, Step
+from orchestai.core.plan import Plan
 from orchestai.core.policy import query_of
+from orchestai.core.step import Step
 from orchestai.learning.cases import Cases, arguments, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, evaluator_named, judge
 from orchestai.orchestrator import Orchestrator

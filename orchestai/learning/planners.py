@@ -12,9 +12,7 @@ from orchestai import toolbox
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
-from orchestai.core.redaction import Redactor
 from orchestai.core.statistics import ONE_SIDED_95
-from orchestai.core.versions import Report, Version
 from orchestai.learning import gate, lineage
 from orchestai.learning.experience import MISFITS, Experience, Label, key_of, same_plan
 from orchestai.models.encoder import frozen_encoder
@@ -26,6 +24,8 @@ from orchestai.planning.reinforcement import Episode, reinforce
 from orchestai.planning.retraining import fits, retrain, within_limits
 from orchestai.planning.training import FEWEST_EXAMPLES, train_planner
 from orchestai.planning.words import wording
+from orchestai.storage.redaction import Redactor
+from orchestai.storage.versions import Report, Version
 
 MAX_COMPARED = 2000
 MAX_GUARDED = 500

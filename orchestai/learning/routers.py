@@ -15,7 +15,6 @@ import numpy as np
 
 from orchestai import toolbox
 from orchestai.core.errors import InputError
-from orchestai.core.versions import Report, Version
 from orchestai.learning import gate, lineage
 from orchestai.learning.experience import Experience, Outcome, queries_of
 from orchestai.orchestrator import Orchestrator
@@ -24,6 +23,7 @@ from orchestai.routing.outcomes import SCORE, USD, read_outcomes
 from orchestai.routing.reward import reward_of
 from orchestai.routing.router import Card, Router, in_use
 from orchestai.routing.training import train_router
+from orchestai.storage.versions import Report, Version
 
 SEEN = "outcomes.txt.gz"  # which outcomes a version and its ancestors have learnt from
 MAX_OUTCOMES = 50_000

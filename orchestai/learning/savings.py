@@ -10,14 +10,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.examples import read_examples
-from orchestai.core.files import read_table, workspace
 from orchestai.core.result import dollars
 from orchestai.core.settings import Settings
 from orchestai.core.settings.workers import Price
-from orchestai.core.versions import Versions
 from orchestai.execution.log import ExecutionLog
 from orchestai.learning import importing
 from orchestai.learning.gate import is_held_out
@@ -28,6 +24,11 @@ from orchestai.planning.planner import Planner
 from orchestai.planning.retraining import within_limits
 from orchestai.planning.training import train_planner
 from orchestai.planning.words import wording
+from orchestai.storage.examples import read_examples
+from orchestai.storage.files import workspace
+from orchestai.storage.tables import read_table
+from orchestai.storage.tools import read_tools
+from orchestai.storage.versions import Versions
 from orchestai.toolbox import PLANNER
 from orchestai.workers.llm import chosen_for
 
@@ -73,10 +74,10 @@ def assess(
     beside = (source if source.is_dir() else source.parent) / importing.TOOLS
     imported = any(planning) and beside.exists() and folder is None
     tools = tools or (beside if imported else None)
-    catalogue, versions = Catalogue(tools) if tools else None, Versions()
+    catalogue, versions = read_tools(tools) if tools else None, Versions()
     if folder is None and (id := versions.live().get("planner")):
         live = versions.show(id).folder
-        folder = live if catalogue is None or catalogue.keys() & Catalogue(live / "planner/tools.json") else None
+        folder = live if catalogue is None or catalogue.keys() & read_tools(live / "planner/tools.json") else None
 
     if catalogue and imported and folder is None:
         examples = read_examples(source, catalogue)

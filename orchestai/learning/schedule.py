@@ -10,10 +10,9 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from orchestai.core.appending import append_line
 from orchestai.core.errors import OrchestAIError
-from orchestai.core.files import workspace
-from orchestai.core.lines import read_lines
+from orchestai.storage.files import workspace
+from orchestai.storage.jsonl import append_line, read_lines
 
 FORMAT = 1
 DAY_S = 86_400

@@ -13,10 +13,10 @@ from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from orchestai.core.errors import InputError
-from orchestai.core.parts import resolve
 from orchestai.models.layers import Adapter, Packed, replace_layers
 from orchestai.models.loading import pretrained
 from orchestai.models.state_cache import StateCache
+from orchestai.storage.parts import resolve
 
 NAMES = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from orchestai.core.plan import Step, items, reference
 from orchestai.core.schema import Schema, item_of, type_of
+from orchestai.core.step import Step, items, reference
 from orchestai.planning.binder import Bindings
 from orchestai.planning.literals import date_at, date_format
 from orchestai.planning.reading import Reading

@@ -9,7 +9,7 @@ from typing import Any
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.examples import Example
-from orchestai.core.plan import Step, items
+from orchestai.core.step import Step, items
 from orchestai.planning.index import choices
 from orchestai.planning.lessons import renumbered
 from orchestai.planning.literals import Span, locate

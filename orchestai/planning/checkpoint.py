@@ -10,13 +10,14 @@ from pydantic import BaseModel
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from orchestai.core import folders
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.planner import IN_USE, PlannerSettings, name_of
 from orchestai.planning.confidence import Calibration
+from orchestai.storage import folders
+from orchestai.storage.tools import read_tools
 
 FORMAT = 1
 
@@ -66,7 +67,7 @@ class Checkpoint:
         return cls(
             Card.model_validate_json((folder / "planner.json").read_bytes()),
             load_file(folder / "weights.safetensors"),
-            Catalogue(folder / "tools.json"),
+            read_tools(folder / "tools.json"),
             (folder / "examples.jsonl.gz").read_bytes(),
         )
 

@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import items, reference
 from orchestai.core.schema import item_of
+from orchestai.core.step import items, reference
 from orchestai.planning.binder import Bindings
 from orchestai.planning.literals import Span, locate
 from orchestai.planning.slots import Kind, Slot, Slots

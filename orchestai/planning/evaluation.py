@@ -6,9 +6,10 @@ from typing import NamedTuple
 import polars as pl
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.examples import BasePlanner, Example, Examples, read_examples
+from orchestai.core.examples import BasePlanner, Example, Examples
 from orchestai.core.plan import Plan
 from orchestai.planning.metrics import calibration_error, score
+from orchestai.storage.examples import read_examples
 
 MEANS = ["node_f1", "link_f1", "accuracy", "exact", "whole", "right", "accepted", "refused"]
 COUNTS = ["links_shared", "links_listed", "literals_right", "literals_given"]

@@ -15,10 +15,11 @@ from typing import Any, Literal
 
 from orchestai.core.errors import InputError, explain
 from orchestai.core.examples import Example, Request
-from orchestai.core.plan import Plan, Step, items, reference
+from orchestai.core.plan import Plan
 from orchestai.core.result import Attempt
 from orchestai.core.schema import type_of
 from orchestai.core.settings.execution import FallbackSettings
+from orchestai.core.step import Step, items, reference
 from orchestai.core.tool import Parameter, Tool
 
 Messages = list[dict[str, str]]

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
-from orchestai.core.parts import resolve
 from orchestai.core.plan import Plan
 from orchestai.core.progress import report_epoch
 from orchestai.core.settings.planner import LossSettings, PlannerSettings, name_of
@@ -25,6 +24,7 @@ from orchestai.planning.metrics import score
 from orchestai.planning.network import Network
 from orchestai.planning.reading import Reading, encode
 from orchestai.planning.tensors import NEVER, collate, pad
+from orchestai.storage.parts import resolve
 
 SMOOTHING = 0.05
 ENCODER_RATES = {"adapter": 2e-3, "full": 1e-4}

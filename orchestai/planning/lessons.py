@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import Step, renamed
+from orchestai.core.step import Step, renamed
 from orchestai.planning.contests import Contests, contests
 from orchestai.planning.decomposer import STOP, Trace
 from orchestai.planning.index import ToolIndex

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 from orchestai.planning.index import ToolIndex
 from orchestai.planning.lessons import Lesson, Pass
 from orchestai.planning.planner import Planner

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import Plan, items, reference
+from orchestai.core.plan import Plan
 from orchestai.core.schema import item_of
+from orchestai.core.step import items, reference
 from orchestai.core.tool import Tool
 from orchestai.planning.index import choices
 from orchestai.planning.literals import locate

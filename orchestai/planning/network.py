@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from orchestai.core.parts import resolve
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.planning.binder import Binder, Bindings
 from orchestai.planning.decomposer import CORES, Decomposer, Memory, Trace
@@ -17,6 +16,7 @@ from orchestai.planning.matching import Candidates, Profiles, Requests
 from orchestai.planning.reading import BREAKS, SHAPES, Reading
 from orchestai.planning.slots import Slots
 from orchestai.planning.tensors import NEVER, collate, pad, pick
+from orchestai.storage.parts import resolve
 
 
 class Reader(nn.Module):

@@ -11,13 +11,13 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from orchestai.core.catalogue import Catalogue, Tools
+from orchestai.core.catalogue import Tools
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
-from orchestai.core.files import PathLike, workspace
+from orchestai.core.inputs import PathLike
 from orchestai.core.plan import Plan
 from orchestai.core.schema import Kind, item_of, type_of
-from orchestai.core.settings import Config, load_settings
+from orchestai.core.settings import Config
 from orchestai.core.settings.planner import PlannerSettings, name_of
 from orchestai.models.encoder import Encoder, check_probe, frozen_encoder
 from orchestai.planning.checkpoint import Checkpoint
@@ -28,6 +28,9 @@ from orchestai.planning.lessons import Lesson, Pass
 from orchestai.planning.network import Network
 from orchestai.planning.reading import Reading, encode, read
 from orchestai.planning.tensors import pad
+from orchestai.storage.files import workspace
+from orchestai.storage.settings import load_settings
+from orchestai.storage.tools import read_tools
 
 CHUNK = 512  # requests whose states are in memory at once
 
@@ -65,7 +68,7 @@ class Planner:
     def with_tools(self, tools: Tools) -> "Planner":
         """The same planner over another catalogue. Tools that it has not met are known by their descriptions."""
         other = copy.copy(self)
-        other.catalogue = Catalogue(tools)
+        other.catalogue = read_tools(tools)
         if other.catalogue.definitions() != self.catalogue.definitions():
             vars(other).pop("index", None)
         return other

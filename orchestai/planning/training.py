@@ -12,10 +12,10 @@ import torch
 
 from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.errors import InputError
-from orchestai.core.examples import Example, Examples, read_examples
+from orchestai.core.examples import Example, Examples
 from orchestai.core.plan import Plan
 from orchestai.core.schema import type_of
-from orchestai.core.settings import Config, load_settings
+from orchestai.core.settings import Config
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.models.encoder import Encoder, frozen_encoder
 from orchestai.planning.augment import Augmenter
@@ -30,6 +30,9 @@ from orchestai.planning.network import Network
 from orchestai.planning.planner import Planner, cache_folder, tunable
 from orchestai.planning.reading import Reading, encode, read
 from orchestai.planning.words import wording
+from orchestai.storage.examples import read_examples
+from orchestai.storage.settings import load_settings
+from orchestai.storage.tools import read_tools
 
 FEWEST_EXAMPLES = 5
 FEWEST_DEV = 30
@@ -49,7 +52,7 @@ def train_planner(
         seed: Decides the split, the variations and the weights.
         dev: The examples that calibrate its confidence and give its score. By default some are held out.
     """
-    settings, catalogue = load_settings(config).planner, Catalogue(tools)
+    settings, catalogue = load_settings(config).planner, read_tools(tools)
     train = read_examples(examples, catalogue)
     train, held_out = split(train, settings, seed) if dev is None else (train, read_examples(dev, catalogue))
     return teach(catalogue, Syllabus(train, held_out, train, train), settings, seed)

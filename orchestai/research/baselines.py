@@ -13,9 +13,10 @@ from sklearn.pipeline import make_union
 
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.examples import Example
-from orchestai.core.plan import Plan, Step, renamed
+from orchestai.core.plan import Plan
 from orchestai.core.schema import fits
 from orchestai.core.settings.planner import PlannerSettings
+from orchestai.core.step import Step, renamed
 from orchestai.models.encoder import frozen_encoder
 from orchestai.planning.evaluation import Scores, score_plans
 from orchestai.planning.index import ToolIndex

@@ -9,8 +9,9 @@ import pooch
 from pydantic import Field, TypeAdapter, ValidationError
 
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
-from orchestai.core.files import PathLike, read_document
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
+from orchestai.storage.files import read_document
 
 HOST = "https://raw.githubusercontent.com/"
 LISTING = Path("data/datasets.yaml")

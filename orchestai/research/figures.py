@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print in grey.
 COLOURS = ["#0072b2", "#e69f00", "#d55e00", "#cc79a7", "#009e73", "#56b4e9", "#000000"]

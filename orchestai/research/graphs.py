@@ -9,8 +9,9 @@ import polars as pl
 from scipy.optimize import linear_sum_assignment
 
 from orchestai.core.examples import Example
-from orchestai.core.plan import Plan, Step, items, reference
+from orchestai.core.plan import Plan
 from orchestai.core.result import Result
+from orchestai.core.step import Step, items, reference
 from orchestai.core.tool import Tool
 from orchestai.planning.metrics import score
 

@@ -7,9 +7,11 @@ from random import Random
 from typing import NamedTuple
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike, read_document, read_table, read_text
+from orchestai.core.inputs import PathLike
 from orchestai.learning.cases import Case, read_cases
 from orchestai.research.datasets import fetch
+from orchestai.storage.files import read_document, read_text
+from orchestai.storage.tables import read_table
 
 CLEAR_RATING = 0.5  # on a scale from −4 to 4; sentences rated nearer to 0 are neutral, and left out
 

@@ -10,10 +10,14 @@ from typing import Any
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.examples import Example, read_examples
-from orchestai.core.files import PathLike, read_document, read_table
+from orchestai.core.examples import Example
+from orchestai.core.inputs import PathLike
 from orchestai.core.tool import Parameter, Tool
 from orchestai.research.datasets import fetch
+from orchestai.storage.examples import read_examples
+from orchestai.storage.files import read_document
+from orchestai.storage.tables import read_table
+from orchestai.storage.tools import read_tools
 from orchestai.toolbox.tools import TOOLS
 
 CANDIDATES = 100
@@ -56,7 +60,7 @@ def planning_data(name: str, listing: PathLike | None = None) -> PlanningData:
 
 def _own(name: str, files: dict[str, Path]) -> PlanningData:
     """Examples in the project's own format, for the built-in toolbox unless a `tools` file is listed."""
-    tools = Catalogue(files["tools"]) if "tools" in files else TOOLS
+    tools = read_tools(files["tools"]) if "tools" in files else TOOLS
     train, dev, test = (read_examples(files[split], tools) for split in ("train", "dev", "test"))
     return PlanningData(name, tools, train, dev, test, tools)
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from orchestai.core.versions import Report
 from orchestai.learning.cases import Case, read_cases
 from orchestai.learning.evaluators import Evaluator, f1
 from orchestai.learning.tuning.record import Tuning
 from orchestai.research.datasets import fetch
 from orchestai.research.labelled_data import labelled_data
+from orchestai.storage.versions import Report
 
 LABELS = ("positive", "negative")
 

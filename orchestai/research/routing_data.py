@@ -7,9 +7,10 @@ from random import Random
 from typing import Any
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike, read_table
+from orchestai.core.inputs import PathLike
 from orchestai.research.datasets import fetch
 from orchestai.routing.outcomes import Outcomes, read_outcomes
+from orchestai.storage.tables import read_table
 
 BFCL_PRICES = {  # dollars for a million tokens, in and out, in August 2024
     "gpt-4o-mini-2024-07-18-FC": (0.15, 0.6),

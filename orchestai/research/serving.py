@@ -12,7 +12,7 @@ from time import perf_counter
 
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.examples import BasePlanner, Request
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 
 
 @contextmanager

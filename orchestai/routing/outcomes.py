@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestai.core.errors import InputError, listed, unknown
-from orchestai.core.files import PathLike, read_table
+from orchestai.core.inputs import PathLike
 from orchestai.core.numbers import decimal_mark, number
+from orchestai.storage.tables import read_table
 
 MAX_WORKERS = 100
 MAX_CELLS = 5_000_000

@@ -6,8 +6,8 @@ For another reward, subclass `Reward` and override `__call__`. Its arguments, an
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestai.core.parts import resolve
 from orchestai.core.settings.router import RewardSettings
+from orchestai.storage.parts import resolve
 
 
 @dataclass(frozen=True)

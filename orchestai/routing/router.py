@@ -10,11 +10,9 @@ import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import load_file, save_file
 
-from orchestai.core import folders
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.files import PathLike
-from orchestai.core.parts import resolve
-from orchestai.core.settings import Config, load_settings
+from orchestai.core.inputs import PathLike
+from orchestai.core.settings import Config
 from orchestai.core.settings.planner import name_of
 from orchestai.core.settings.router import IN_USE, RouterSettings
 from orchestai.routing import text
@@ -23,6 +21,9 @@ from orchestai.routing.observation import Array
 from orchestai.routing.outcome_model import OutcomeModel
 from orchestai.routing.outcomes import SCORE, USD, Outcomes, OutcomeSource, read_outcomes
 from orchestai.routing.policy import BasePolicy
+from orchestai.storage import folders
+from orchestai.storage.parts import resolve
+from orchestai.storage.settings import load_settings
 
 if TYPE_CHECKING:
     import polars as pl

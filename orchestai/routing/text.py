@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from orchestai.core.files import workspace
 from orchestai.core.settings.planner import name_of
+from orchestai.storage.files import workspace
 
 MAX_CHARACTERS = 8000  # whose words are read; a longer query's length still counts
 SHAPES = [

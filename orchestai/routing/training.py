@@ -10,10 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError
-from orchestai.core.parts import resolve
 from orchestai.core.plan import Plan
 from orchestai.core.progress import report_epoch
-from orchestai.core.settings import Config, Settings, load_settings
+from orchestai.core.settings import Config, Settings
 from orchestai.core.settings.router import RouterSettings
 from orchestai.core.statistics import ONE_SIDED_95
 from orchestai.routing.baselines import BASELINES, POLICIES
@@ -26,6 +25,8 @@ from orchestai.routing.policy import BasePolicy, play
 from orchestai.routing.reward import reward_of
 from orchestai.routing.router import Card, Router, key_of
 from orchestai.routing.workflows import Conditions, Table, draw
+from orchestai.storage.parts import resolve
+from orchestai.storage.settings import load_settings
 
 FEWEST_QUERIES = 5
 FEW_QUERIES = 200

@@ -8,10 +8,11 @@ from typing import Any
 from dotenv import load_dotenv
 
 from orchestai.core.errors import InputError, explain
-from orchestai.core.settings import Config, Settings, load_settings
+from orchestai.core.settings import Config, Settings
 from orchestai.core.settings.workers import Price, Sampling, WorkerSettings
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 from orchestai.models import llm
+from orchestai.storage.settings import load_settings
 from orchestai.workers.local import local_chat
 
 TASK_TYPES = ("conversation", "spec", "extraction", "classification")

@@ -9,12 +9,12 @@ from dotenv import load_dotenv
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.parts import resolve
 from orchestai.core.schema import item_of, type_of
 from orchestai.core.settings import Settings
 from orchestai.core.settings.workers import ToolSettings
 from orchestai.core.tool import Tool
 from orchestai.core.worker import BaseWorker
+from orchestai.storage.parts import resolve
 from orchestai.workers import mcp
 from orchestai.workers.function import FunctionWorker
 from orchestai.workers.llm import chosen_for, named_chat_worker

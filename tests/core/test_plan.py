@@ -52,10 +52,9 @@ def test_references_and_after_are_the_edges():
     assert [each.id for each in plan.in_order()] == ["a", "b", "c"]
 
 
-def test_pictures_keep_text_as_text(tmp_path):
+def test_pictures_keep_text_as_text():
     plan = Plan(steps=[step("<b>", text="</text><script>\x1b[2J")])
-    plan.to_svg(tmp_path / "plan.svg")
-    picture = ElementTree.parse(tmp_path / "plan.svg").getroot()
+    picture = ElementTree.fromstring(plan.to_svg())
     assert "<b> summarize" in "".join(picture.itertext())
     assert not [element for element in picture.iter() if "script" in element.tag]
     assert "\x1b" not in str(plan)

@@ -103,7 +103,7 @@ def test_a_full_disk_at_the_log_loses_neither_the_result_nor_an_earlier_run(monk
     ai = orchestrator(work)
     ai.execute(plan(step("a")))
     before = text_of(ai)
-    fill_disk(monkeypatch, "core.appending")
+    fill_disk(monkeypatch, "storage.jsonl")
     assert ai.execute(plan(step("a", text="kept"))).steps["a"].output == "kept"
     assert "was not logged: No space left on device" in caplog.text and text_of(ai) == before
 

@@ -7,8 +7,8 @@ from support.runs import workspace  # noqa: F401
 
 from orchestai import Orchestrator, feedback
 from orchestai.core.errors import InputError
-from orchestai.core.redaction import Redactor
 from orchestai.learning.learn import experience_of
+from orchestai.storage.redaction import Redactor
 
 OSLO, LIMA = (example("", ("weather", {"city": city}))["steps"] for city in ("Oslo", "Lima"))
 

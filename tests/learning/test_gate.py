@@ -5,8 +5,8 @@ import pytest
 
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.settings.learning import GateSettings
-from orchestai.core.versions import Versions
 from orchestai.learning.gate import compare, is_held_out, recheck, submit
+from orchestai.storage.versions import Versions
 
 SETTINGS, AUTOMATIC = GateSettings(), GateSettings(approval="automatic")
 BASE = np.linspace(0.4, 0.6, 40)

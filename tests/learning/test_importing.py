@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from support.runs import workspace  # noqa: F401
 
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.examples import read_examples
 from orchestai.learning.importing import import_conversations
+from orchestai.storage.examples import read_examples
+from orchestai.storage.tools import read_tools
 
 
 def defined(name, /, **types):
@@ -32,7 +32,7 @@ def talk(request, *turns, tools=TOOLS):
 
 def imported(*rows, **options):
     Path("talks.jsonl").write_text("".join((r if isinstance(r, str) else json.dumps(r)) + "\n" for r in rows))
-    done, catalogue = import_conversations("talks.jsonl", "out", **options), Catalogue("out/tools.json")
+    done, catalogue = import_conversations("talks.jsonl", "out", **options), read_tools("out/tools.json")
     return done, catalogue, read_examples("out/examples.jsonl", catalogue)
 
 

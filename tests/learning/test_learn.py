@@ -16,7 +16,7 @@ from support.runs import workspace  # noqa: F401
 from orchestai import Orchestrator, Planner, feedback, learn, tool
 from orchestai.core.errors import AbstainedError, InputError
 from orchestai.learning.gate import is_held_out
-from orchestai.server import create_app
+from orchestai.server.app import create_app
 
 QUICK = {"planner.augment_to": 200, "planner.epochs": 5, "planner.batch_size": 16, "gate.min_examples": 8}
 PLACES = ["Paris", "Oslo", "Lima", "Rome", "Cairo", "Quito", "Hanoi", "Perth", "Delhi", "Accra", "Riga", "Bern"]

@@ -3,10 +3,10 @@ from itertools import islice
 from support.planners import EXAMPLES, TOOLS
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.examples import read_examples
-from orchestai.core.plan import items, reference
+from orchestai.core.step import items, reference
 from orchestai.planning.augment import Augmenter
 from orchestai.planning.literals import locate
+from orchestai.storage.examples import read_examples
 
 
 def test_variations_are_new_and_keep_their_plans_true():

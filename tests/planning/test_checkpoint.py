@@ -5,7 +5,7 @@ from safetensors.torch import load_file, save_file
 
 from orchestai import Planner
 from orchestai.core.errors import InputError
-from orchestai.core.folders import seal
+from orchestai.storage.folders import seal
 
 
 @pytest.fixture

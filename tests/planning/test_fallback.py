@@ -12,11 +12,11 @@ from support.llm_server import LLMServer, Reply
 from support.runs import orchestrator, plan, ref, statuses, step, work, workspace  # noqa: F401
 
 from orchestai import OrchestAIError, Plan, tool
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import AbstainedError, InputError
 from orchestai.core.examples import Example, Request
 from orchestai.core.tool import Parameter
 from orchestai.planning.fallback import read_answer
+from orchestai.storage.tools import read_tools
 
 GOOD = json.dumps(plan(step("s1", text="it's {true}")))
 
@@ -32,7 +32,7 @@ def unsure(*steps, tools=(work, send), examples=(), **notes):
     guess = Plan(**plan(*steps, confidence=0.3, source="learned", abstained=True, reason="unsure", **notes))
     sure = guess.model_copy(update={"abstained": False})
     return SimpleNamespace(
-        catalogue=Catalogue(tools),
+        catalogue=read_tools(tools),
         examples=[Example.model_validate(example) for example in examples],
         threshold=0.8,
         plan=lambda request, inputs: sure if request == "sure" else guess,

@@ -2,10 +2,10 @@ import pytest
 from support.planners import EXAMPLES, TOOLS
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.examples import read_examples
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.research.baselines import score_baseline
 from orchestai.research.planning_data import PlanningData
+from orchestai.storage.examples import read_examples
 
 
 @pytest.mark.parametrize("name", ["nearest neighbour", "logistic regression", "embedding retrieval"])

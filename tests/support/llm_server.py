@@ -38,7 +38,7 @@ class Reply:
 
 
 @dataclass
-class Call:
+class Asked:
     body: dict
     headers: dict  # by lower-case name
     time: float  # time.monotonic() on arrival
@@ -49,7 +49,7 @@ class Call:
 
 
 class LLMServer(ThreadingHTTPServer):
-    """Answers from `script` in order, repeating the last. An entry is a Reply, a text, or a function of the Call."""
+    """Answers from `script` in order, repeating the last. An entry is a Reply, a text, or a function of the Asked."""
 
     def __init__(self, *script):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.reply_to(Call(body, headers, time.monotonic()))
+        reply = self.server.reply_to(Asked(body, headers, time.monotonic()))
         if self.server.closing.wait(reply.delay_s) or reply.hang_up:
             return
         data = json.dumps(reply.body()).encode()

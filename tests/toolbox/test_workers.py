@@ -11,8 +11,8 @@ from jsonschema import validate
 from PIL import Image
 
 from orchestai import toolbox
-from orchestai.core.settings import load_settings
 from orchestai.core.worker import WorkerError
+from orchestai.storage.settings import load_settings
 from orchestai.toolbox.tools import TOOLS
 
 SAMPLES = Path(__file__).parents[2] / "data" / "samples"

@@ -8,8 +8,8 @@ from support.llm_server import LLMServer, Reply
 
 from orchestai import llm_call
 from orchestai.core.errors import InputError
-from orchestai.core.settings import load_settings
 from orchestai.core.worker import WorkerError
+from orchestai.storage.settings import load_settings
 from orchestai.workers.llm import chat_worker
 
 HELLO = {"messages": [{"role": "user", "content": "Hello"}]}

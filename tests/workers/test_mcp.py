@@ -9,8 +9,8 @@ from support.processes import listening
 from orchestai import Orchestrator
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.settings import load_settings
 from orchestai.core.worker import WorkerError
+from orchestai.storage.settings import load_settings
 from orchestai.workers import assemble
 
 SERVER = Path(__file__).parents[1] / "support" / "mcp_server.py"

@@ -9,9 +9,9 @@ from support.processes import listening
 from orchestai import Orchestrator, llm_call, toolbox
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.settings import load_settings
 from orchestai.core.worker import WorkerError
 from orchestai.models.loading import pretrained
+from orchestai.storage.settings import load_settings
 from orchestai.toolbox.tools import TOOLS
 from orchestai.workers import assemble
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from orchestai.research.head_to_head import Call, Verdict
+from orchestai.research.head_to_head import ServiceCall, Verdict
 
 TABLES = ("students", "teachers", "courses")
 
@@ -23,7 +23,7 @@ def snapshot(folder: Path) -> State:
         return {(table, row[0]): dict(row) for table in TABLES for row in db.execute(f"SELECT * FROM {table}")}
 
 
-def check(expect: list[dict[str, Any]], before: State, after: State, calls: list[Call]) -> Verdict:
+def check(expect: list[dict[str, Any]], before: State, after: State, calls: list[ServiceCall]) -> Verdict:
     done, owed, allowed, targets = [], 0, set(), set()
     for effect in expect:
         verb, kind = effect["operation"].split("_")

@@ -1,14 +1,11 @@
 """The settings of workers, of the tools that they serve, and of the server."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from orchestai.core.settings.base import Section
 from orchestai.core.tool import Effects
-
-PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from orchestai.core.appending import append_line
-from orchestai.core.files import workspace
-from orchestai.core.lines import read_lines
-from orchestai.core.redaction import Redactor
 from orchestai.core.result import dollars, encode
-from orchestai.core.versions import Report
+from orchestai.storage.files import workspace
+from orchestai.storage.jsonl import append_line, read_lines
+from orchestai.storage.redaction import Redactor
+from orchestai.storage.versions import Report
 
 if TYPE_CHECKING:
     import polars as pl

@@ -17,7 +17,6 @@ import numpy as np
 from pydantic import ValidationError
 
 from orchestai.core.errors import InputError, explain, unknown
-from orchestai.core.parts import resolve
 from orchestai.core.result import encode, jsonable
 from orchestai.core.settings.tuning import TUNABLE, TuneSettings
 from orchestai.core.settings.workers import ToolSettings
@@ -25,7 +24,8 @@ from orchestai.learning.cases import Case, wanted_reply
 from orchestai.learning.evaluators import Verdict
 from orchestai.learning.tuning.record import Candidate
 from orchestai.learning.tuning.rehearsal import Outage, OverBudget, Performance, Rehearsal
-from orchestai.learning.tuning.strategies import STRATEGIES, Brief, Call, Reflective, Strategy
+from orchestai.learning.tuning.strategies import STRATEGIES, Brief, Reflective, ScoredCall, Strategy
+from orchestai.storage.parts import resolve
 from orchestai.workers.llm import chosen_for
 from orchestai.workers.pools import Prompts
 
@@ -129,7 +129,7 @@ class Search:
     def _gate_usd(self, scored: Scored) -> float:
         return GATE_ALLOWANCE * self._gate_calls * sum(done.cost_usd for done, _ in scored) / len(scored)
 
-    def _calls(self, tool: str, scored: Scored) -> list[Call]:
+    def _calls(self, tool: str, scored: Scored) -> list[ScoredCall]:
         calls = []
         for done, verdict in scored:
             wanted = "" if done.case.get("expected") is None else f"The right result is: {done.case['expected']}"
@@ -137,7 +137,7 @@ class Search:
             for step in self._target.working:
                 if step.tool == tool:
                     args = done.args.get(step.id) or self._target.given(done.case)
-                    calls.append(Call(args, done.results[step.id].output, verdict.score, feedback))
+                    calls.append(ScoredCall(args, done.results[step.id].output, verdict.score, feedback))
         return calls
 
     def _examples(self, tool: str) -> list[dict[str, Any]]:

@@ -33,7 +33,7 @@ Write a better instruction, so that it avoids such mistakes on other cases. Keep
 Give general rules, and do not repeat the cases. Put the new instruction, and nothing else, between ``` marks."""
 
 
-class Call(NamedTuple):
+class ScoredCall(NamedTuple):
     """One call of the tool, with the verdict on its case."""
 
     args: dict[str, Any]
@@ -56,7 +56,7 @@ class Brief:
 class Strategy(Protocol):
     def __init__(self, brief: Brief) -> None: ...
 
-    def propose(self, best: ToolSettings, calls: Sequence[Call]) -> Mapping[str, Any]:
+    def propose(self, best: ToolSettings, calls: Sequence[ScoredCall]) -> Mapping[str, Any]:
         """Changes to the best settings so far, given the calls that those made. Empty if it has none to offer."""
 
     def observe(self, loss: float | None) -> None:
@@ -77,7 +77,7 @@ class Bayesian:
         firsts = {name: values.low if isinstance(values, Range) else 0 for name, values in self._space.items()}
         self._openings = [firsts] * (RANDOM_TRIALS - 2) if brief.settings.max_examples else []
 
-    def propose(self, best: ToolSettings, calls: Sequence[Call]) -> Changes:
+    def propose(self, best: ToolSettings, calls: Sequence[ScoredCall]) -> Changes:
         examples = self._brief.examples() if self._brief.settings.max_examples else []
         most = min(self._brief.settings.max_examples, len(examples))
         if most and self._openings:
@@ -107,7 +107,7 @@ class Reflective:
     def __init__(self, brief: Brief) -> None:
         self._brief, self._random = brief, Random(brief.seed)
 
-    def propose(self, best: ToolSettings, calls: Sequence[Call]) -> Changes:
+    def propose(self, best: ToolSettings, calls: Sequence[ScoredCall]) -> Changes:
         worst = sorted((call for call in calls if call.score < 1), key=lambda call: call.score)
         worst = worst[: max(2 * SHOWN_MISTAKES, len(worst) // 2)]
         if not worst:
@@ -127,7 +127,7 @@ class Reflective:
         pass
 
 
-def _described(call: Call) -> str:
+def _described(call: ScoredCall) -> str:
     parts = [*call.args.items(), ("Reply", call.output), ("Score", f"{call.score:.2f}"), ("Feedback", call.feedback)]
     return "\n".join(f"{name}: {text[:SHOWN_CHARACTERS]}" for name, value in parts if (text := as_text(value)))
 

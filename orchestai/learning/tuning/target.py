@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from orchestai.core.errors import InputError, OrchestAIError, unknown
-from orchestai.core.files import PathLike
-from orchestai.core.inputs import Input
-from orchestai.core.plan import Plan, Step, read_plan, renamed
+from orchestai.core.inputs import Input, PathLike
+from orchestai.core.plan import Plan
 from orchestai.core.result import StepResult, jsonable
 from orchestai.core.schema import as_text
+from orchestai.core.step import Step, renamed
 from orchestai.learning.cases import Case, Cases, arguments, logged_cases, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, Verdict, evaluator_named, judge, name_of, verdict_of
 from orchestai.lineup import Lineup
+from orchestai.storage.plans import read_plan
 from orchestai.workers.prompted import PromptedWorker
 
 What = str | Plan | Mapping[str, Any] | PathLike

@@ -13,9 +13,8 @@ from pydantic import ValidationError
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
-from orchestai.core.files import PathLike, read_document
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.tuning import TuneSettings
-from orchestai.core.versions import PROMPTS, Report, Version
 from orchestai.execution.run import Run
 from orchestai.learning import gate
 from orchestai.learning.cases import Case, Cases
@@ -26,6 +25,8 @@ from orchestai.learning.tuning.rehearsal import OverBudget, Rehearsal
 from orchestai.learning.tuning.search import Search, changed
 from orchestai.learning.tuning.target import Target, What
 from orchestai.orchestrator import Orchestrator
+from orchestai.storage.files import read_document
+from orchestai.storage.versions import PROMPTS, Report, Version
 from orchestai.workers.pools import Prompts
 
 FEWEST_SEARCH_CASES = 3

@@ -10,11 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from orchestai.core.errors import InputError
-from orchestai.core.redaction import Redactor
 from orchestai.research.export.schema import GROUP, TABLES, published_tables, read_published, stack
 from orchestai.research.studies import logbook
 from orchestai.research.studies.store import Record
 from orchestai.research.studies.trials import Trial
+from orchestai.storage.redaction import Redactor
 
 _METRICS = """
     SELECT parse_filename(parse_dirpath(filename)) AS trial, * EXCLUDE (filename)

@@ -10,7 +10,7 @@ import polars as pl
 from filelock import FileLock
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike, read_document
+from orchestai.core.inputs import PathLike
 from orchestai.research.export import schema
 from orchestai.research.export.collect import collect
 from orchestai.research.export.summaries import check_logged, summarise
@@ -18,6 +18,7 @@ from orchestai.research.studies.definition import Study, about, load_study
 from orchestai.research.studies.extras import require
 from orchestai.research.studies.store import LAST_RUN, RUNS, SEARCHED, LastRun, Store, stores
 from orchestai.research.studies.trials import expand
+from orchestai.storage.files import read_document
 
 DATASETS = Path("data/datasets.yaml")
 

@@ -13,6 +13,7 @@ from orchestai.core.schema import Kind
 from orchestai.models.llm import litellm
 from orchestai.orchestrator import Orchestrator
 from orchestai.research.head_to_head.adapter import BaseAdapter, Report
+from orchestai.storage.tools import read_tools
 
 
 class Learned(BaseAdapter):
@@ -93,7 +94,7 @@ class _Unsure:
         return [self.plan(asked.request) for asked in requests]
 
     def with_tools(self, tools: Tools) -> "_Unsure":
-        return replace(self, catalogue=Catalogue(tools))
+        return replace(self, catalogue=read_tools(tools))
 
 
 ADAPTERS = {"orchestai": Learned, "orchestai hybrid": Hybrid, "llm planner": LLMPlanner}

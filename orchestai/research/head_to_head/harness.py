@@ -17,8 +17,7 @@ import polars as pl
 from pydantic import Field, ValidationError
 
 from orchestai.core.errors import InputError, explain
-from orchestai.core.files import PathLike
-from orchestai.core.redaction import Redactor
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
 from orchestai.research.head_to_head.llm import LLM, Meter, secret
 from orchestai.research.head_to_head.metrics import Handling, Tokens, measure
@@ -27,6 +26,7 @@ from orchestai.research.head_to_head.process import AdapterProcess, Failure
 from orchestai.research.head_to_head.scenario import Scenario, Task
 from orchestai.research.head_to_head.serving import HEALTH, Recorder, served
 from orchestai.research.head_to_head.usage_api import billed
+from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
 MAX_TEXT_CHARACTERS = 2000  # that are kept of an answer, an error or a question

@@ -16,12 +16,12 @@ from typing import Any
 
 import psutil
 
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.examples import read_examples
-from orchestai.core.parts import resolve
 from orchestai.research.head_to_head.adapter import BaseAdapter, Report, Setup
 from orchestai.research.head_to_head.adapters import ADAPTERS
+from orchestai.storage.examples import read_examples
+from orchestai.storage.parts import resolve
+from orchestai.storage.tools import read_tools
 
 MARK = "ORCHESTAI_ADAPTER"  # the variable by which an adapter's processes are known, even once they are orphans
 
@@ -64,7 +64,7 @@ class Host:
         kind = resolve(adapter, ADAPTERS, "adapter")
         if not (isinstance(kind, type) and issubclass(kind, BaseAdapter)):
             raise InputError(f"{adapter} is not a subclass of BaseAdapter")
-        catalogue = Catalogue(tools)
+        catalogue = read_tools(tools)
         self.adapter = kind(Setup(catalogue, read_examples(examples, catalogue), ask=self.ask, **setup))
         self.adapter.start()
         return {"version": self.adapter.version()}

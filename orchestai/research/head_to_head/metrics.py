@@ -10,7 +10,7 @@ HEU_A_QUESTION = 3
 
 
 @dataclass(frozen=True)
-class Call:
+class ServiceCall:
     """One call to the service. `operation` is the name of its route, and `reply` its JSON."""
 
     operation: str
@@ -61,7 +61,7 @@ class Handling:
     answer: str = ""
     plan_s: float | None = None
     clarifications: list[dict[str, str]] = field(default_factory=list)  # each question, its answer, and that's SHA-256
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ServiceCall] = field(default_factory=list)
     reported: Tokens = field(default_factory=Tokens)  # by the adapter
     served: Tokens = field(default_factory=Tokens)  # by the LLM's server
     verdict: Verdict = field(init=False)

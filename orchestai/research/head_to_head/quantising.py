@@ -6,8 +6,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import workspace
 from orchestai.models.loading import pretrained
+from orchestai.storage.files import workspace
 
 
 def converted(model: str) -> Path:

@@ -10,11 +10,13 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError, explain, unknown
-from orchestai.core.examples import Example, read_examples
-from orchestai.core.files import PathLike, read_document, read_text
+from orchestai.core.examples import Example
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
+from orchestai.storage.examples import read_examples
+from orchestai.storage.files import read_document, read_text
+from orchestai.storage.tools import read_tools
 
 PLACEHOLDER = re.compile(r"\{(\w+(?:\.\w+)?)\}")
 
@@ -64,7 +66,7 @@ class Scenario:
                 raise InputError(f"{path}: pools.{pool}: needs at least {len(names)} values, one for each of its cast")
         self.name, self.clarification, folder = file.name, file.clarification, self.path.parent
         self.tools_file, self.examples_file = folder / file.tools, folder / file.examples
-        self.tools = Catalogue(self.tools_file)
+        self.tools = read_tools(self.tools_file)
         self.examples = read_examples(self.examples_file, self.tools)
         (self.create_app,) = _functions(folder / file.service, "create_app")
         self.snapshot, self.check = _functions(folder / file.checker, "snapshot", "check")

@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 
 from orchestai.core.errors import OrchestAIError
-from orchestai.research.head_to_head.metrics import Call
+from orchestai.research.head_to_head.metrics import ServiceCall
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -46,7 +46,7 @@ class Recorder:
 
     def __init__(self, app: App) -> None:
         self._app, self._running = app, 0
-        self._calls: list[Call] = []
+        self._calls: list[ServiceCall] = []
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http" or scope["path"] == HEALTH:
@@ -65,10 +65,10 @@ class Recorder:
         finally:
             with suppress(ValueError):
                 reply = json.loads(body)
-            self._calls.append(Call(getattr(scope.get("route"), "name", scope["path"]), status, reply))
+            self._calls.append(ServiceCall(getattr(scope.get("route"), "name", scope["path"]), status, reply))
             self._running -= 1
 
-    def take(self) -> list[Call]:
+    def take(self) -> list[ServiceCall]:
         """The calls since the last `take`. It waits for those under way, which may be a killed adapter's writes."""
         deadline = time.monotonic() + SETTLE_S
         while self._running and time.monotonic() < deadline:

@@ -20,8 +20,9 @@ from pydantic import (
 )
 
 from orchestai.core.errors import InputError, explain, unknown
-from orchestai.core.files import PathLike, read_document
+from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
+from orchestai.storage.files import read_document
 
 MAX_TRIALS = 100_000
 ONLY_STAGE = "main"

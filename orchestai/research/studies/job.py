@@ -15,10 +15,10 @@ from typing import Any
 
 import psutil
 
-from orchestai.core.redaction import Redactor
 from orchestai.research.studies.definition import Stage
 from orchestai.research.studies.logbook import EPOCHS, METRICS, OUTPUT, TABLES, TRIAL_VARIABLE, append_lines
 from orchestai.research.studies.store import RECORD, Record, Store
+from orchestai.storage.redaction import Redactor
 
 NOTEBOOK, ARGUMENTS, OUTCOME = "notebook.ipynb", "parameters.json", "outcome.json"
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "RAYON", "NUMBA")] + [

@@ -23,9 +23,9 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from orchestai.core.errors import InputError
-from orchestai.core.settings import load_settings
 from orchestai.research.studies import logbook
 from orchestai.research.studies.job import ARGUMENTS, NOTEBOOK, OUTCOME, kill_processes
+from orchestai.storage.settings import load_settings
 
 
 class OwnKernel(AsyncKernelManager):

@@ -13,7 +13,7 @@ import polars as pl
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 from orchestai.research.export.schema import PUBLISHED
 from orchestai.research.studies.cluster import LOCAL, on_ray
 from orchestai.research.studies.job import Job, Submit

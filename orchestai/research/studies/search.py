@@ -13,8 +13,7 @@ import polars as pl
 import yaml
 
 from orchestai.core.errors import InputError, OrchestAIError, unknown
-from orchestai.core.files import PathLike
-from orchestai.core.settings import load_settings
+from orchestai.core.inputs import PathLike
 from orchestai.research.studies import cluster
 from orchestai.research.studies.definition import Range, Search
 from orchestai.research.studies.job import Job
@@ -23,6 +22,7 @@ from orchestai.research.studies.logbook import EPOCHS
 from orchestai.research.studies.state import StudyState
 from orchestai.research.studies.store import RUNS, SEARCHED, Record, Store
 from orchestai.research.studies.trials import Trial, digest, merged
+from orchestai.storage.settings import load_settings
 
 _BEST = "best_so_far"
 

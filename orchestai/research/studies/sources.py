@@ -11,11 +11,11 @@ from pathlib import Path
 
 import orchestai
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.files import read_text
-from orchestai.core.folders import sha256
-from orchestai.core.settings import DEFAULT_FILE
 from orchestai.research.studies.definition import Study, StudyStage
 from orchestai.research.studies.trials import digest, settings_of
+from orchestai.storage.files import read_text
+from orchestai.storage.folders import sha256
+from orchestai.storage.settings import DEFAULT_FILE
 
 CLUTTER = ("__pycache__", ".ipynb_checkpoints", ".git", ".DS_Store")
 

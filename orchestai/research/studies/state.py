@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 from orchestai.core.statistics import is_precise
 from orchestai.research.export.collect import collect
 from orchestai.research.export.schema import GROUP, PUBLISHED, read_published

@@ -18,8 +18,8 @@ from typing import Any, Literal, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from orchestai.core import folders
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
+from orchestai.storage import folders
 
 FORMAT = 1
 RUNS = Path("runs")

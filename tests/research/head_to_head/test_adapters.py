@@ -7,7 +7,7 @@ import pytest
 from support.llm_server import LLMServer, Reply
 
 from orchestai import train_planner
-from orchestai.core.plan import reference
+from orchestai.core.step import reference
 
 SEED = 3
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from orchestai.core.errors import InputError
-from orchestai.core.plan import reference
+from orchestai.core.step import reference
 from orchestai.research.head_to_head import Scenario
 from orchestai.research.head_to_head.serving import Recorder, served
 

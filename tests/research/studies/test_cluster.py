@@ -10,7 +10,7 @@ import yaml
 from support.studies import COMMAND, enact, table, write_notebook, write_study
 
 from orchestai import export, run_study
-from orchestai.core.settings import load_settings
+from orchestai.storage.settings import load_settings
 
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 

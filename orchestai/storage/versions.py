@@ -16,12 +16,12 @@ from typing import Any, Literal, get_args
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field
 
-from orchestai.core import folders
-from orchestai.core.appending import append_line
 from orchestai.core.errors import InputError, unknown
-from orchestai.core.files import PathLike, workspace
-from orchestai.core.lines import read_lines
-from orchestai.core.redaction import Redactor
+from orchestai.core.inputs import PathLike
+from orchestai.storage import folders
+from orchestai.storage.files import workspace
+from orchestai.storage.jsonl import append_line, read_lines
+from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
 ABOUT, PROMPTS = "version.json", "prompts.json"

@@ -1,13 +1,9 @@
-"""The HTTP server: `/health`, `/predict` and `/run`, over one Orchestrator."""
+"""The application: `/health`, `/predict` and `/run`, over one Orchestrator."""
 
 import asyncio
 import base64
 import binascii
-import ipaddress
-import json
 import os
-import re
-import secrets
 import socket
 import sys
 from collections.abc import Callable, Sequence
@@ -19,16 +15,14 @@ from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from orchestai.core.errors import AbstainedError, InputError, OrchestAIError, listed
+from orchestai.core.errors import AbstainedError, InputError, OrchestAIError
 from orchestai.core.examples import Request
 from orchestai.core.inputs import Input, kind_of
 from orchestai.core.plan import Plan
-from orchestai.core.settings.workers import ServerSettings
 from orchestai.orchestrator import MAX_REQUEST_CHARACTERS, Orchestrator, RunOptions
+from orchestai.server.guards import Guard, is_loopback, json_response, refusal
 
 T = TypeVar("T")
 
@@ -49,18 +43,18 @@ class Encoded(Body):
     base64: str
 
 
-class Call(Body):
+class JobBody(Body):
     """`inputs` maps a file's name, whose ending gives its kind, to its content."""
 
     inputs: dict[FileName, str | Encoded] = Field(default_factory=dict)
     budget: float | None = Field(None, ge=0)
 
 
-class PredictCall(Call):
+class PredictBody(JobBody):
     request: Words
 
 
-class RunCall(Call):
+class RunBody(JobBody):
     request: Words | None = None
     plan: Plan | None = None
     deadline: float | None = Field(None, gt=0)
@@ -78,7 +72,7 @@ def create_app(ai: Orchestrator) -> FastAPI:
     """The application, for `settings.server.host`. Beyond loopback it refuses to exist without a token."""
     settings, limits = ai.settings.server, ai.settings.execution
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if not token and not _is_loopback(settings.host):
+    if not token and not is_loopback(settings.host):
         raise InputError(f"other machines can reach {settings.host}, so set {TOKEN_VARIABLE} to a long random secret")
     budget = DEFAULT_BUDGET_USD if limits.budget_usd is None else limits.budget_usd
     has_llm = ai._lineup().has_llm
@@ -97,14 +91,14 @@ def create_app(ai: Orchestrator) -> FastAPI:
         options: dict[str, Any] = {"allow_methods": ["GET", "POST"], "allow_headers": ["Authorization"]}
         app.add_middleware(CORSMiddleware, allow_origins=settings.allowed_origins, **options)
     for kind in (HTTPException, RequestValidationError, OrchestAIError, OSError):
-        app.add_exception_handler(kind, _refusal)
+        app.add_exception_handler(kind, refusal)
 
     @app.get("/health")
     async def health() -> Response:
-        return _json({"status": "ok", "tools": len(ai.catalogue), "running": slots.taken})
+        return json_response({"status": "ok", "tools": len(ai.catalogue), "running": slots.taken})
 
     @app.post("/predict")
-    async def predict(call: PredictCall) -> Response:
+    async def predict(call: PredictBody) -> Response:
         """A plan, and under `routing` the worker that each step would try first. No tool runs."""
         asked = Request(request=call.request, inputs={name: kind_of(name) for name in call.inputs})
         allowed = _least(call.budget, budget)
@@ -112,10 +106,10 @@ def create_app(ai: Orchestrator) -> FastAPI:
         if plan is None or (plan.abstained and has_llm):  # apart from the batch, which must not wait for an LLM
             [plan] = await slots.run(lambda: ai.plan_batch([asked], budget=allowed))
         routing = await asyncio.to_thread(ai.route, plan, budget=allowed)  # it may have a new router to load
-        return _json({"plan": plan.model_dump(mode="json"), "routing": routing})
+        return json_response({"plan": plan.model_dump(mode="json"), "routing": routing})
 
     @app.post("/run")
-    async def run(call: RunCall) -> Response:
+    async def run(call: RunBody) -> Response:
         """Run a request or a ready plan. A client may lower the server's limits, and never raise them."""
 
         def work() -> Response:
@@ -134,8 +128,8 @@ def create_app(ai: Orchestrator) -> FastAPI:
                     else ai.run(call.request or "", inputs, **options)
                 )
             except AbstainedError as error:
-                return _json({"error": str(error), "plan": plans[0].model_dump(mode="json")}, 422)
-            return _json(result.model_dump(mode="json"))
+                return json_response({"error": str(error), "plan": plans[0].model_dump(mode="json")}, 422)
+            return json_response(result.model_dump(mode="json"))
 
         return await slots.run(work)
 
@@ -205,59 +199,6 @@ class Slots:
             self.taken -= 1
 
 
-class Guard:
-    """Checks who is calling before anything is read, and then how much they send.
-
-    A web page can make its visitor's browser call a loopback server, directly (its Origin gives it away) or under a
-    name of its own that resolves to 127.0.0.1 (the Host does).
-    """
-
-    def __init__(self, app: ASGIApp, settings: ServerSettings, token: str) -> None:
-        self._app, self._settings, self._token = app, settings, token.encode()
-        self._checks_host = _is_loopback(settings.host) or bool(settings.allowed_hosts)
-        self._max_bytes = settings.max_body_mb * 2**20
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        try:
-            self._admit(Headers(scope=scope))
-        except HTTPException as error:
-            return await (await _refusal(None, error))(scope, receive, send)
-        received = 0
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            self._limit(received)
-            return message
-
-        await self._app(scope, counted, send)
-
-    def _admit(self, headers: Headers) -> None:
-        host = re.sub(r":\d+$", "", headers.get("host", "")).strip("[]").lower()
-        if self._checks_host and not _is_loopback(host) and host not in map(str.lower, self._settings.allowed_hosts):
-            raise HTTPException(403, "this Host is not in server.allowed_hosts")
-        if "origin" in headers and headers["origin"] not in self._settings.allowed_origins:
-            raise HTTPException(403, "this Origin is not in server.allowed_origins")
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if self._token and not (scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), self._token)):
-            raise HTTPException(401, "a valid bearer token is needed", {"WWW-Authenticate": "Bearer"})
-        self._limit(int(headers.get("content-length", 0)))
-
-    def _limit(self, size: int) -> None:
-        if size > self._max_bytes:
-            raise HTTPException(413, f"the body is larger than the limit of {self._settings.max_body_mb:g} MB")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _least(asked: float | None, limit: float | None) -> float | None:
     return min((value for value in (asked, limit) if value is not None), default=None)
 
@@ -271,17 +212,3 @@ def _input(name: str, content: str | Encoded) -> Input:
         return Input.from_bytes(name, base64.b64decode("".join(content.base64.split()).encode(), validate=True))
     except (binascii.Error, UnicodeError):
         raise InputError(f"inputs.{name}: not valid base64") from None
-
-
-async def _refusal(_: object, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return _json({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, RequestValidationError):
-        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors()]
-        advice = "; send JSON as Content-Type: application/json" if isinstance(error.body, bytes) else ""
-        return _json({"error": listed(problems) + advice}, 400)
-    return _json({"error": str(error)}, 400 if isinstance(error, InputError) else 500)
-
-
-def _json(content: Any, status: int = 200, headers: Any = None) -> Response:
-    return Response(json.dumps(content), status, headers, media_type="application/json")

@@ -5,7 +5,7 @@ from support.planners import TOOLS
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
-from orchestai.core.examples import read_examples
+from orchestai.storage.examples import read_examples
 
 CATALOGUE = Catalogue(TOOLS)
 ROWS = [{"request": "Invite Zoë, please", "steps": ["find_contact", "invite"]}, {"request": "Sing", "steps": []}]

@@ -16,7 +16,7 @@ from orchestai import Audio, Orchestrator, tool, train_planner
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Request
 from orchestai.research.serving import served, server_rate
-from orchestai.server import TOKEN_VARIABLE, create_app, serve
+from orchestai.server.app import TOKEN_VARIABLE, create_app, serve
 
 WORDINGS = {
     "shout": ["Put this in capitals", "Make it upper case", "Shout this text", "All capitals please"],

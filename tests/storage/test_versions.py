@@ -8,7 +8,7 @@ from support.runs import workspace  # noqa: F401
 
 from orchestai import Orchestrator, Versions
 from orchestai.core.errors import InputError
-from orchestai.core.versions import Report
+from orchestai.storage.versions import Report
 
 PASSED = Report(ground="lift", reason="a lift", examples=30, confirmed=30)
 REFUSED = Report(ground=None, reason="no lift", examples=30, confirmed=30)
@@ -75,7 +75,7 @@ def test_a_damaged_version_is_never_loaded_and_the_message_says_how_to_go_back()
 
 def test_serving_a_version_imports_no_optimiser():
     Versions().approve(add(Versions()))
-    code = "import orchestai, orchestai.server, sys\n"
+    code = "import orchestai, orchestai.server.app, sys\n"
     code += "assert orchestai.Orchestrator([])._lineup().prompts; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"optuna", "gepa", "orchestai.learning", "orchestai.planning.fitting"} & set(loaded)

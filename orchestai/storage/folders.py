@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from orchestai.core.errors import InputError
-from orchestai.core.files import PathLike
+from orchestai.core.inputs import PathLike
 
 MANIFEST = "manifest.json"
 

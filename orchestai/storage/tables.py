@@ -1,64 +1,19 @@
-"""Reading users' files: bytes, text, JSON or YAML documents, and tables."""
+"""Reading tables as people save them: JSON Lines, JSON, CSV, Excel and Parquet."""
 
 import csv
 import io
-import json
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-from charset_normalizer import from_bytes
-
 from orchestai.core.errors import InputError
+from orchestai.core.inputs import PathLike, decode
+from orchestai.storage.files import parse_json, read_bytes
 
-PathLike = str | os.PathLike[str]
 Row = tuple[int, dict[str, Any]]  # the line it starts on, and its cells by lower-case column name
 
-MAX_FILE_MB = 500
 MAX_TITLE_ROWS = 20
-
-
-def workspace() -> Path:
-    """The folder that holds logs, journals and caches."""
-    return Path(os.environ.get("ORCHESTAI_WORKSPACE") or ".orchestai").expanduser().absolute()
-
-
-def read_bytes(path: PathLike) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_MB << 20:
-                raise InputError(f"{path}: larger than the limit of {MAX_FILE_MB} MB")
-            return file.read()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
-def decode(data: bytes, name: PathLike) -> str:
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{name}: not a text file; save it as UTF-8 text")
-    return re.sub(r"\r\n?", "\n", str(text).removeprefix("\ufeff"))
-
-
-def read_text(path: PathLike) -> str:
-    return decode(read_bytes(path), path)
-
-
-def read_document(path: PathLike) -> Any:
-    """The content of a JSON or YAML file."""
-    text = read_text(path)
-    if Path(path).suffix.lower() == ".json":
-        return _parse_json(text, path)
-    try:
-        return yaml.safe_load(text)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {error}") from None
 
 
 def read_table(path: PathLike, columns: Collection[str]) -> list[Row]:
@@ -92,9 +47,9 @@ def _records(path: PathLike, columns: Collection[str]) -> Iterable[tuple[int, An
         return _under_header(enumerate(sheet.to_python(skip_empty_area=False), 1), path, columns)
     text = decode(data, path)
     if suffix == ".json" and text.lstrip().startswith("["):
-        return enumerate(_parse_json(text, path), 1)
+        return enumerate(parse_json(text, path), 1)
     if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith("{"):
-        return ((n, _parse_json(line, path, n)) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+        return ((n, parse_json(line, path, n)) for n, line in enumerate(text.split("\n"), 1) if line.strip())
     return _under_header(_delimited(text, path, columns), path, columns)
 
 
@@ -131,12 +86,3 @@ def _under_header(grid: Iterable[tuple[int, list[Any]]], path: PathLike, columns
 
 def column_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower())
-
-
-def _parse_json(text: str, path: PathLike, first_line: int = 1) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}") from None
-    except RecursionError:
-        raise InputError(f"{path}, line {first_line}: nested too deeply") from None

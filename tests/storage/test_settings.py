@@ -1,7 +1,7 @@
 import pytest
 
 from orchestai.core.errors import InputError
-from orchestai.core.settings import load_settings
+from orchestai.storage.settings import load_settings
 
 
 def test_later_layers_win_key_by_key(tmp_path):

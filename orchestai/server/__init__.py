@@ -1,0 +1,1 @@
+"""The HTTP server: the application, and the guards in front of it."""

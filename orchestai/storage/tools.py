@@ -1,0 +1,58 @@
+"""Reading a catalogue from a file of `@tool` functions or of tool definitions."""
+
+import hashlib
+import os
+import sys
+import traceback
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+from orchestai.core.catalogue import Catalogue, Tools
+from orchestai.core.errors import InputError
+from orchestai.storage.files import read_bytes, read_document
+
+
+def read_tools(tools: Tools) -> Catalogue:
+    """A catalogue from a file, or from functions, Tools and definitions."""
+    if not isinstance(tools, str | os.PathLike):
+        return Catalogue(tools)
+    entries = _read(Path(tools))
+    try:
+        return Catalogue(entries)
+    except InputError as error:
+        raise InputError(f"{tools}: {error}") from None
+
+
+def _read(path: Path) -> list[Any]:
+    tools: Any
+    if path.suffix.lower() == ".py":
+        tools = list(dict.fromkeys(value for value in _import(path).values() if _is_marked(value)))
+    else:
+        tools = read_document(path)
+        if isinstance(tools, dict):  # a whole request body, or an MCP server's answer to tools/list
+            tools = tools.get("tools", tools.get("functions"))
+    if not tools or not isinstance(tools, list):
+        raise InputError(f"{path}: holds no tools; expected @tool functions, or a list of tool definitions")
+    return tools
+
+
+def _is_marked(value: object) -> bool:
+    return callable(value) and isinstance(getattr(value, "__tool__", None), dict)
+
+
+def _import(path: Path) -> dict[str, Any]:
+    """Run a Python file as a module that may import its neighbours, and return its names."""
+    source, location = read_bytes(path), path.resolve()
+    spec = spec_from_file_location(f"orchestai_tools_{hashlib.sha256(bytes(location)).hexdigest()[:12]}", location)
+    assert spec is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    if str(location.parent) not in sys.path:
+        sys.path.append(str(location.parent))
+    try:
+        exec(compile(source, location, "exec"), vars(module))
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(location)]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"{where}: {type(error).__name__}: {error}") from error
+    return vars(module)
