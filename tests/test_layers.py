@@ -1,6 +1,7 @@
-"""Imports point down the package's layers, and the light paths stay free of torch."""
+"""Imports point down the package's layers, `core` touches no file, and the light paths stay free of torch."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -65,6 +66,35 @@ def test_imports_point_down():
 )
 def test_the_check_sees_each_way_of_importing(source):
     assert forbidden_imports(source, "orchestai.planning", "planning")
+
+
+FILE_MODULES = {"filelock", "glob", "importlib", "pkgutil", "shutil", "sqlite3", "tempfile"}
+FILE_CALLS = re.compile(
+    r"open|FileIO|(read|write)_(text|bytes)|r?glob|iterdir|listdir|scandir|walk|cwd|exists|is_(file|dir)|f?stat"
+    r"|mkdir|makedirs|touch|unlink|rmdir|load|dump|save"
+)
+
+
+def file_access(source):
+    """The imports and calls in `source` that reach the file system, judged by their names."""
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [node.module or ""] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+            found += [module for module in modules if module.partition(".")[0] in FILE_MODULES]
+        elif isinstance(node, ast.Call) and FILE_CALLS.fullmatch(name := ast.unparse(node.func).rpartition(".")[2]):
+            found.append(name)
+    return found
+
+
+def test_core_touches_no_file():
+    found = {str(file): names for file in (PACKAGE / "core").rglob("*.py") if (names := file_access(file.read_bytes()))}
+    assert not found
+
+
+@pytest.mark.parametrize("source", ["open(path)", "Path(path).write_text(text)", "from shutil import copy"])
+def test_the_check_sees_each_way_of_touching_a_file(source):
+    assert file_access(source)
 
 
 READY_PLAN = '''

@@ -1,6 +1,7 @@
 # The learning loop on UltraTool, simulated: the right plans stand in for the teacher. Each retraining is a warm start.
 name: learning_loop
-notebook: ../../notebooks/learning_loop.ipynb
+notebook: ../../notebooks/learning/learning_loop.ipynb
+modules: [../../notebooks/learning/learning_loop.py]
 parameters:
   dataset: ultratool
   split: test

@@ -1,6 +1,7 @@
 # Timings: reading a synthetic log, as `learn` does.
 name: log_speed
-notebook: ../../notebooks/log_speed.ipynb
+notebook: ../../notebooks/speed/log_speed.ipynb
+modules: [../../notebooks/speed/log_speed.py]
 parameters: {runs: 100000}
 revision: 3
 seeds: 3

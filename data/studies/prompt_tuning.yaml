@@ -1,6 +1,7 @@
 # Prompt tuning of SmolLM2 on two labelled sets. The starting prompts were tried on each set's last cases, left out here.
 name: prompt_tuning
-notebook: ../../notebooks/prompt_tuning.ipynb
+notebook: ../../notebooks/learning/prompt_tuning.ipynb
+modules: [../../notebooks/learning/prompt_tuning.py]
 parameters: {reflector: 360M, min_examples: 20, harmful_cases: 24}
 list:
   - {dataset: reviews, model: 360M, cases: 250, search_cases: 32, max_examples: 6, trials: 9}

@@ -1,6 +1,7 @@
 # Routing single queries, by 5-fold cross-validation.
 name: queries
-notebook: ../../notebooks/queries.ipynb
+notebook: ../../notebooks/routing/queries.ipynb
+modules: [../../notebooks/routing/routing_queries.py]
 parameters: {encoders: {orchestai: minilm, lexical: null}}
 cpus: 1
 seeds: 3

@@ -1,6 +1,7 @@
 # Timings: run on an idle machine, with --workers 1.
 name: study_speed
-notebook: ../../notebooks/study_speed.ipynb
+notebook: ../../notebooks/speed/study_speed.ipynb
+modules: [../../notebooks/speed/study_speed.py]
 parameters:
   idle_trials: 3
   cpu_seconds: 6

@@ -1,7 +1,7 @@
 # The toolbox's own workers on labelled cases, and the router that ships for them. To replace that, copy the last
 # trial's output/router/ to orchestai/toolbox/router/.
 name: workers
-notebook: ../../notebooks/workers.ipynb
+notebook: ../../notebooks/routing/workers.ipynb
 seeds: 1
 cpus: 1
 metrics: [score]
@@ -10,6 +10,7 @@ stages:
     parameters: {cases: 200}
     grid: {dataset: [reviews, xquad, pud, scitldr]}
   router:
-    notebook: ../../notebooks/shipped_router.ipynb
+    notebook: ../../notebooks/routing/shipped_router.ipynb
+    modules: [../../notebooks/routing/routing_workflows.py]
     parameters: {config: {router: {encoder: null}}}
     needs: {measured: {stage: measure, seeds: all}}

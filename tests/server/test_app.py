@@ -10,12 +10,12 @@ from contextlib import contextmanager
 import httpx
 import pytest
 import uvicorn
+from serving import served, server_rate
 from support.llm_server import LLMServer
 
 from orchestai import Audio, Orchestrator, tool, train_planner
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Request
-from orchestai.research.serving import served, server_rate
 from orchestai.server.app import TOKEN_VARIABLE, create_app, serve
 
 WORDINGS = {

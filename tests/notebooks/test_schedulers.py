@@ -1,4 +1,4 @@
-from orchestai.research.schedulers import Node, critical_path_s, frameworks, median_s, peak_bytes
+from schedulers import Node, critical_path_s, frameworks, median_s, peak_bytes
 
 DIAMOND = {"a": Node([], 0.01), "b": Node(["a"], 0.03), "c": Node([], 0.02), "d": Node(["b", "c"], 0.01)}
 

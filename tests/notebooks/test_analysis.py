@@ -1,9 +1,9 @@
 import pytest
 import torch
+from analysis import cka, errors
 from support.planners import EXAMPLES, example, trained
 
 from orchestai import evaluate
-from orchestai.research.analysis import cka, errors
 
 
 def test_cka_ignores_rotation_and_scale_but_not_content():

@@ -1,5 +1,6 @@
+from prompt_tuning import curve_table, label_alone, right_label
+
 from orchestai.learning.tuning.record import Candidate, Tuning
-from orchestai.research.prompt_tuning import curve_table, label_alone, right_label
 
 
 def test_a_wordy_reply_is_right_but_fails_the_guardrail():
