@@ -35,6 +35,9 @@ ultratool:
     split:
       url: https://raw.githubusercontent.com/WxxShirley/GNN4TaskPlan/f1486690f4fa00030bc7035f0dcc41904889aa2c/data/ultratool/split_ids.json
       sha256: 5a7dc07aa9d0964aa14dc84bd6123700aa533a2f22bb6a75e06b53c8f96338c3
+    graph:  # built from the test rows too
+      url: https://raw.githubusercontent.com/WxxShirley/GNN4TaskPlan/f1486690f4fa00030bc7035f0dcc41904889aa2c/data/ultratool/graph_desc.json
+      sha256: 9e7f5141c9374e9878bda8c5e9b75d6876b16a6e1ee10ac70492878f4c294812
 
 nestools:
   licence: Apache-2.0
@@ -419,3 +422,273 @@ bfcl:
       score/yi-large-fc/parallel_function_score.json: "fa71b3880f9b8445d7ace21dd5395149a081c0e827d692f29a59c11ba3790d02"
       score/yi-large-fc/parallel_multiple_function_score.json: "b70de46913fb5a0e0290ccfb17c37da4395a8b5344df9ede01b3d80323b4c5da"
       score/yi-large-fc/simple_score.json: "cb8f28145dd2000d3776b7fc4ad7bb10314c92f854bf64ee51464d34db322352"
+
+# The general planner's data, which `notebooks/general/corpus` reads.
+xlam:
+  licence: CC BY 4.0, seen second-hand (third parties' copies, some of which say MIT or Apache-2.0)
+  labelled_by: a language model (model-labelled), for Salesforce's xLAM set (Liu et al., 2024)
+  source: https://huggingface.co/datasets/Salesforce/xlam-function-calling-60k
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/dataenthusiast-io/quantized-slm-function-calling/609eb8e186fb15c3dd8d82f3d58f3c0146e418f3/data/xlam-function-calling-60k_train_1000examples/:
+      data-00000-of-00001.arrow: "026f5ac8dd2526e92b48a7823efe7a1036ed8affd28e4f93218071e91259d92e"
+    https://raw.githubusercontent.com/supyuxiang/hidden_probing/3acc269dd79acf9d22ccb5345127f8e36545f2f8/data/tool/:
+      xlam_test.json: "6375adacaeba047edf8aa99c9bcc7f2cbc5b0faff3806b25d6ba71296b8bb41d"
+      xlam_train.json: "5998dee3f3ae3e61dfc578d3d0bcd045b22ea6b6c36a9ec851bb5b159babbbfb"
+    https://raw.githubusercontent.com/Qwen-Applications/STAR/ee3202122bb4af1829709a1a0694c2a8f02310a5/:
+      example_messages.jsonl: "348670275d537aa5c9153f6fdd7059c72bf2722dabd589f0340013fde1fb6a88"
+    https://raw.githubusercontent.com/The-X-School/Data-Filtering-Challenge/f0367338bbffcacce9e5a6cba3112387e6091329/data/:
+      3kxlam.json: "41251ca0e80391fab92c5fce685d0309a8fcbfa0ce295048fd57f8393c233754"
+
+toolace:
+  licence: Apache-2.0, seen second-hand (a third party's copy)
+  labelled_by: a language model (model-labelled), for ToolACE (Liu et al., 2024)
+  source: https://huggingface.co/datasets/Team-ACE/ToolACE
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/Arrrlex/models-under-pressure/1f02fab66752d0f7b7a1b7b43109d84e8aaf4c13/data/evals/:
+      dev/toolace_samples_balanced.jsonl: "d96147595cca46e55bfb7964506eaf613608d419c6b927cca8a757876e6fdc73"
+      test/toolace_samples_balanced.jsonl: "bd775c5d0eb573307b598fb53999a9c2defa8da3c1bf38a3a58629f7854dc17a"
+
+glaive:
+  licence: Apache-2.0, seen second-hand (third parties' copies)
+  labelled_by: a language model (model-labelled), for Glaive AI
+  source: https://huggingface.co/datasets/glaiveai/glaive-function-calling-v2
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/juicyzhou/tool-use-finetune/db88775a51d30662568976121773ab9e9222cf0d/data/glaive-function-calling-v2-ms-swift/:
+      glaive-ms-swift-sample-1000.jsonl: "3d243fabaafe6da0a3f8c427dd0405102c2db3d6a5c04651a6fff302a36c2e13"
+    https://raw.githubusercontent.com/hiyouga/LLaMA-Factory/ff6d4d12eeb035d6ce06805a5733dd7b29f2ac30/data/:
+      glaive_toolcall_en_demo.json: "8b84773e44e71881f32490080350734cad3069dc227eafd771ccfb80732f6437"
+
+toolrl:
+  licence: Apache-2.0
+  labelled_by: a language model (model-labelled), as gathered for ToolRL (Qian et al., 2025)
+  source: https://github.com/qiancheng0/ToolRL
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/qiancheng0/ToolRL/8cee13ec0ca72f0461da372a93a6fd8140dbb840/dataset/rlla_4k_raw/:
+      rlla_sft.json: "ef42a7b1574f1552d6cc7bf9f060a6425458ff67bae2baf53e945dc640dc125c"
+
+sealtools:
+  licence: Apache-2.0
+  labelled_by: a language model (model-labelled), for Seal-Tools (Wu et al., 2024)
+  source: https://github.com/fairyshine/Seal-Tools
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/fairyshine/Seal-Tools/ce753ecd60ed08dd376984035de531ab8421f1c6/Seal-Tools_Dataset/:
+      dev.jsonl: "53da12c9fab27e47eba4767ae3625b53bb6474215c38e5033b1fe11e84efacf6"
+      test_in_domain.jsonl: "330020288948e711846417c2fca9a5980ef0f1adc01ad74dc38cc9ff7142811f"
+      test_out_domain.jsonl: "c2a86a3d3a5270f578e07f39a0973310cbcaec3b8d72166d7be38d21c9720be6"
+      tool.jsonl: "35e34aaec1f0793c2b5a5dff734cb925837988f59ed0fe4f410d67f3d8375f5c"
+
+hammerbench:
+  licence: Apache-2.0
+  labelled_by: a language model (model-labelled), for HammerBench (Wang et al., 2024)
+  source: https://github.com/MadeAgents/HammerBench
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/MadeAgents/HammerBench/fe65a4b2f5665e046e23dc1baab0ae4fd0978d46/data/en/multi-turn/:
+      HammerBench_IS.json: "58970eba85d46674428c45ffb2939b9998dfd9a683f89be0d8e301a5037fcf47"
+      HammerBench_SO_case2.json: "bb433723dcfdabb287b2aaa2d41af1122a9ee5843da11a008fbfe474c93f8fab"
+      HammerBench_mQmA.json: "41bef688a3a84b7f4dd53579752e4d1e9fdc800de2cdcb20244078fb2fa94ff4"
+
+acebench:
+  licence: MIT
+  labelled_by: a language model (model-labelled), for ACEBench (Chen et al., 2025)
+  source: https://github.com/chenchen0103/ACEBench
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/chenchen0103/ACEBench/56dd66cf6439b0d9655ee1b353e4cd745c6f664e/data_all/data_en/:
+      data_normal_atom_bool.json: "59695e59c0d92cd22ec418bfd6f936d0d44a8d6e1fc16e6cb033b12213c57b0b"
+      data_normal_atom_enum.json: "a2e870f8ba23687ba182a2bb0bdba0a7e02c21b67f3ebc5cc07a71fc2007d31b"
+      data_normal_atom_list.json: "2e6c7c35e18379c886c17ae2f52d62637e92a388a1f810025c57206698c3e7ff"
+      data_normal_atom_number.json: "eba9d748fcd08f142abf053fe2eecc573c98232f218ff412eb9ea5350abca422"
+      data_normal_atom_object_deep.json: "2df8cd21fcf7388ee4fa0d98f0587292ba4c14b7c8bde059b3dca18ad885d1ec"
+      data_normal_atom_object_short.json: "eef597c5400e17e1c23a7548505e48139a3648d6e5bd5feabbc9b12fcf7a1a76"
+      data_normal_multi_turn_user_adjust.json: "b05dd0fe2afb02270ecbdfddfc7a8b1606339c234d5098749742e79bc51ea8cc"
+      data_normal_multi_turn_user_switch.json: "3ed94d09401c53a99c23edc8b60ebfda8d4ae486f9bea19f87b6000a66588cf0"
+      data_normal_similar_api.json: "f3ae38a6b56ab27c47bd929f16468598636ff76ecc095ff60c41c8b5a9ee843f"
+      data_normal_single_turn_parallel_function.json: "7b9b9200cf5224e93f20bf14f076bead8e75d451a7dd6956d346fb1200412235"
+      data_normal_single_turn_single_function.json: "45278849617f4b3e290db1da13929ba0a43fc4cb3332b461560a519e32af82f2"
+      data_special_incomplete.json: "186f593f8f2be7e709c5878f57d23f401c51e326ffcadcd62f9c5c08c8e34f3b"
+      data_special_irrelevant.json: "20bb62a9c48b1daf852870096f5d70d53a09a07b8f90a7c09815c6d934e8f41e"
+      possible_answer/data_normal_atom_bool.json: "16c5c8d009d37a0dd5e398838c62857ad2ebae1eb0c0ee1a52eed39a654df86e"
+      possible_answer/data_normal_atom_enum.json: "01fe289a43c49b4118f063c9acc7422bc3193771fed2c1f2fbee009e44cc21ed"
+      possible_answer/data_normal_atom_list.json: "e71b36d87d6f3b5129026e511acb12d560d4f6ed18009fa38b82980e8a0c5f51"
+      possible_answer/data_normal_atom_number.json: "7b4b580781f54d7c2a308bf125753a852895b7069b75c0397d2f2131398bf5ea"
+      possible_answer/data_normal_atom_object_deep.json: "bf681a1cd84fb286562f3ba57ce9d28946a7cdcf8661b2aad125d69d4beecab7"
+      possible_answer/data_normal_atom_object_short.json: "cbe2efb23ae18454f28cdb3e5aaf223e30c2249b73d0722956f588124970e184"
+      possible_answer/data_normal_multi_turn_user_adjust.json: "a570117cde521c5d1c16adc2d461b8845c969a3334192bd357dec13cf6657889"
+      possible_answer/data_normal_multi_turn_user_switch.json: "ca0c10778a899fecd3b9767dae7d188d9924a0dbb191e2e6bc0b5808b8baa37e"
+      possible_answer/data_normal_similar_api.json: "0976f8fd3f11b9d5ba3783dc746158aeea3fdb1b34a46b07f3c4c731375a8543"
+      possible_answer/data_normal_single_turn_parallel_function.json: "fac555edad6f61927093504f10bdaef3cf54fbd587affcf3ce52b9f4ec0d3aa0"
+      possible_answer/data_normal_single_turn_single_function.json: "e541ad06ecaf49310105209222b9788711cc15d684174276f56224e584b8589d"
+      possible_answer/data_special_incomplete.json: "2995a33b6c539bc29fe38a326a58d7989c6cf1b1bdaa22ff76c8d318b92f5f6d"
+      possible_answer/data_special_irrelevant.json: "cd3f1d66e554869e8870677acc07df78c6ebf8bbba6e600cbb825072181566b8"
+
+apibank:
+  licence: Apache-2.0 (the repository that holds it)
+  labelled_by: the authors of API-Bank (Li et al., 2023), as reworked for Hammer (Lin et al., 2024)
+  source: https://github.com/MadeAgents/Hammer
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/MadeAgents/Hammer/ff415d9998180b5a68bbfdda3309ec04b472fb49/data/test/original/:
+      apibank_l1.json: "b6c129cd887da3e1965479bdbe56170adc0d315567c6a716a7c493de26887f19"
+
+toolalpaca:
+  licence: Apache-2.0
+  labelled_by: a language model (model-labelled), for ToolAlpaca (Tang et al., 2023), as reworked for Hammer
+  source: https://github.com/MadeAgents/Hammer
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/MadeAgents/Hammer/ff415d9998180b5a68bbfdda3309ec04b472fb49/data/test/original/:
+      toolalpaca.json: "d61e5ede4dd32aa977fade4396b43c7cc39279a98409b64df13ed50815989754"
+
+metatool:
+  licence: MIT
+  labelled_by: a language model (model-labelled), for MetaTool (Huang et al., 2024)
+  source: https://github.com/HowieHwong/MetaTool
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/HowieHwong/MetaTool/35e81bb7576826e980c80fed8f8c0a2b4a1e6fbb/dataset/:
+      data/all_clean_data.csv: "cf2eb0474396677530931def51012da4e88f9f34f655332f04177b2054101baf"
+      plugin_des.json: "c446ade5acfb8e16c477124250665021e63b11bf6cb232db04fc9ba6bed0389a"
+
+clinc:
+  licence: CC BY 3.0
+  labelled_by: crowd workers, for Larson et al. (2019)
+  source: https://github.com/clinc/oos-eval
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/:
+      data_oos_plus.json: "bfcca9ae515623541dc1983c94c4ed7cae9d26b42ae47d74b972e51bb6f7a21f"
+
+snips:
+  licence: CC0
+  labelled_by: crowd workers, for Snips (Coucke et al., 2018)
+  source: https://github.com/sonos/nlu-benchmark
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/sonos/nlu-benchmark/b86ac7f1577868c42158d0dec77db50956046696/2017-06-custom-intent-engines/:
+      AddToPlaylist/train_AddToPlaylist_full.json: "fee1b4645352e70ed8a40f1f87c3b53fc3bf75f8ebc82252a22b82c107e75b01"
+      BookRestaurant/train_BookRestaurant_full.json: "7677e82cd6e9a8191f0a4502568c786278c984900b4796d3628e46f1abf73ef4"
+      GetWeather/train_GetWeather_full.json: "86f414b2ad8a993134d85d16e25e5d337beae47cef993c0af2a5f440405c60f6"
+      PlayMusic/train_PlayMusic_full.json: "901ddbe9781d1fdb8196e789c543f80df3d29ca6e237da64947905adcc0312e4"
+      RateBook/train_RateBook_full.json: "bb43e4b74134300d5766f6b420d0357a63402987a225f6dc92c806c9c040ce04"
+      SearchCreativeWork/train_SearchCreativeWork_full.json: "87b3432de48c71c205aa5238b41d9e3f2d70bdfcd0bea2427544fb9e4bd5e5bb"
+      SearchScreeningEvent/train_SearchScreeningEvent_full.json: "5447e9440c02e2fb08c3ae16b9f58a4d1332b4bc77fd34691402b02aa4399765"
+
+slurp:
+  licence: CC BY 4.0
+  labelled_by: annotators, for SLURP (Bastianelli et al., 2020)
+  source: https://github.com/pswietojanski/slurp
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/pswietojanski/slurp/8eb16545762be97ace75334109d73824217311f1/dataset/slurp/:
+      devel.jsonl: "00d346b183ecc2d160853cd3dc20e8ccd207d9e1809cf6e2c05182076bd0ecc9"
+      test.jsonl: "fe3449af69b42fda7163345482556066c35a80f7e552a6d67e212a0e2f0783cc"
+
+topv2:
+  licence: CC BY-SA (a third party's copy)
+  labelled_by: crowd workers and annotators, for Facebook's TOPv2 (Chen et al., 2020)
+  source: https://github.com/quocdat32461997/prompt-semantic-parsing
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/quocdat32461997/prompt-semantic-parsing/63d6463e4ec505e52ef8f4c1e55b54228080f4f0/datasets/TOPv2_Dataset/:
+      alarm_eval.tsv: "9b80c3b3430c6378fa566f76f6ef5aa31156599f362a8896922839ebeedaa4a3"
+      event_eval.tsv: "1fb48c8aeb5bf3c6bb35ed206979adb2c8ef55fe7b0caf49424ebd75041e05d8"
+      messaging_eval.tsv: "a9f8761b0add1e8e1b46a8a53915b5101e48135983f199948cef9fed346e6b63"
+      music_eval.tsv: "27d3ce7a63b13a91a1dd86292a269ff26e20c7895cd9789da2cc6f0a03de67cc"
+      navigation_eval.tsv: "308c95b88b9bad1d5cd5d3904f702dc03160829ada32f7eaff131d60f85588b7"
+      reminder_eval.tsv: "dea5c9deb676676eeeede7036aa07f664f9d2e5a6b37b7fd8f3d2c6b171ecebf"
+      timer_eval.tsv: "463bfeef6621b90a1c471916653fc420c219f8f65b38359a442485caa9e794a9"
+      weather_eval.tsv: "f6672529ab85c1415cd5a5d3045551176799605fba9e132fdd9d11adb93b908e"
+
+sgd:
+  licence: CC BY-SA 4.0
+  labelled_by: a simulator, with crowd workers' wording, for Google's SGD (Rastogi et al., 2020) and SGD-X (Lee et al., 2022)
+  source: https://github.com/google-research-datasets/dstc8-schema-guided-dialogue
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/google-research-datasets/dstc8-schema-guided-dialogue/e852981ae34990f4358979625854259302feaa78/:
+      dev/dialogues_001.json: "fe3a8ed9e160c15e20e7cfd16d03734b4473df0d3864f2ad687ea9eeee5eea52"
+      dev/dialogues_002.json: "fcbc8ba411ed8b3e0b06dff31819dc366f6bc6d228e021053920365e11004b03"
+      dev/dialogues_003.json: "5915cea36b77de920fbd66569333db2395626ec465ba23e2f0caa77fba2e5dae"
+      dev/dialogues_004.json: "d379a5149a86304a22162531e122ff9a7b8e9e46178789a5170e0a7091dd2bbf"
+      dev/dialogues_005.json: "107d8bc1ce21b06453f33cc8dfc19172e0956646b47d9c1db7bdcd978a323d73"
+      dev/dialogues_006.json: "20140828f25496461003140b67a5987d954109d9e14e12e472ed565ed2843bc3"
+      dev/schema.json: "8fee8b1211500a4a1fb071765150e3267d20148bcad72a22c04bb1fdcd649366"
+      sgd_x/data/v1/train/schema.json: "aa8dc37ca970c498215b58339d83c3e94e92cea5262161e3a8aa612763135cd8"
+      sgd_x/data/v2/train/schema.json: "93731b407eb7e01679381148818ef16c9a0640664cb7fd792e1a53acf39f3938"
+      sgd_x/data/v3/train/schema.json: "4a7a6d0ba8eff92543494ca682c43333d57a223bfbcad17e35f0b4d0e211e321"
+      sgd_x/data/v4/train/schema.json: "2a4fc1d937a514536fdea0033069eb4ff6e9bcd4a34bfebb20cb5c49d3ef7cba"
+      sgd_x/data/v5/train/schema.json: "0a9fae5501e2950321a8d0d5622078d0c278f7e28690698f24bb1b33f32832ca"
+      test/dialogues_001.json: "1fa13b0fe607100bc66ed15e0490df9c52a2cec087ca9733e0f506755eef0ada"
+      test/dialogues_002.json: "b3b2a2596fad9146e96e4e1aa288f975332e2c7a3153bb2379d75e8d71c35a20"
+      test/dialogues_003.json: "b595a04f7848aed76d11e82250089023e42a6e5ce047c78b8ddd0f4856dcbecb"
+      test/dialogues_004.json: "5468f85dd867c7cc825aa6918980dd3142c95c926d685a56803b91cd2d3eb379"
+      test/dialogues_005.json: "9f344d5660b5d8bf6935f72cf4dc11149caaf9febf688fd748eacbe262c67c2b"
+      test/dialogues_006.json: "249d591df0c32b5518560c37a02cdc09b147ea4f95d1373ac22d42c656788ab7"
+      test/dialogues_007.json: "24c5c86501aa50d045f4ba8822bf06606967261365fc5ca6ffa8f7375bd54935"
+      test/dialogues_008.json: "e4ecce8acdd5b3657de7a7660b9bcd339d88a629147711ad2545b695666279c5"
+      test/dialogues_009.json: "5d30edca006e4b4159a8027d68c3bcd241447d2257deb51b467b9aeefa7b1158"
+      test/dialogues_010.json: "b4fc2c16d0cb46e14d0def357f4a941ee61fad3c6c8dd430ac8bae6145f1e4d0"
+      test/schema.json: "0b4af32e01695aec4788681fe6b22fb7ee908907269f5ac7167d01f4c4132bcb"
+      train/dialogues_002.json: "56a06f9762593b27f5b34225de4ce37da5e83c9c5747e56bca2899f147d88b3e"
+      train/dialogues_004.json: "4f4aa821e01d7d9efd44c2e89264d37e428045e7058bf3b3c6be0eaec09eddce"
+      train/dialogues_007.json: "59adf47264e106df1ce4a59d2c88e95b5a12497e6f5e3e5464381c2a7526837c"
+      train/dialogues_008.json: "36614c125ce310dd162b62d624b8bcd117053cf727978458b6c36b6592f6e757"
+      train/dialogues_012.json: "483b09fc9ad3d5b7285d2e1bc44057f1286ea3e73d7ff191fcec5e1acb364412"
+      train/dialogues_015.json: "b698e8db9b0898186453ec9fcec5f80ab043cfe301447d28dc577e99bd3acfd3"
+      train/dialogues_016.json: "5a7d85a3058f38bf40290782721865c3d816f43841e0cd302b21167eefecf449"
+      train/dialogues_021.json: "f13f15b1b62f62d4ae6b71db4f37a1843861d8c1c8907fd0fde19451c08576e9"
+      train/dialogues_022.json: "01a403f462a62b324f94de598c279b5adbaee55ac10c7aed72d798aa5924c510"
+      train/dialogues_023.json: "73bf6f4be084de8fafa347257f39cf7c312bc488178dd2ce667f6e5f8baddb82"
+      train/dialogues_024.json: "fc951b44990efac041bbbd993172b954d3d55af8230a00ce78ba8bbd50daf82a"
+      train/dialogues_025.json: "8305b0d85317d77c5b6ebf128ba4d5e2410e248071a49eb2e05b1ee347c1833d"
+      train/dialogues_026.json: "2b2e2c497c870d39c575892c7aae38b08cd4e39bd3a795be1e8550330e747800"
+      train/dialogues_028.json: "225af9eebcb34f90ab1c9634c5771c9e6179019fdb903884ff70a5833b77620c"
+      train/dialogues_029.json: "87b61fd3495d851df7fa66ce43084431a7cd19154c1de32c0d6949bf6c74bae9"
+      train/dialogues_030.json: "82b282eb98a4a26832b5e87d85fdfa8e19b1073a5a903123f7a28d056c4ec2b7"
+      train/dialogues_032.json: "70a0916baba1e2fbeaef8bc8c2086cd3f31555a8eaec6d0eed80e483ed2b9a59"
+      train/dialogues_035.json: "d6cf92ad829d275f15a62409ab8d24187a5e120b09d8f545d16d898ed4a36fd7"
+      train/dialogues_038.json: "936ee784006908d323d558b84e1646dd932a3b4978bc03deafa1da6e2776e6f0"
+      train/dialogues_040.json: "c807c28a3d1dbbe8ecaddd96ed97ac7b67918b12181e07eb89fb046ef6084891"
+      train/dialogues_041.json: "d24455e00ea88b20a94cfd54581b30b224c207b20a197484ef9b27022af47f05"
+      train/dialogues_043.json: "98c9cc7865bc70e67123cc4e64daad8843d5750552bae2559d7bb95aae782c0a"
+      train/dialogues_045.json: "056df88c7bbff91bcc9b8fe009bfc6f01400aa59feae549cace7d5caa823dcb0"
+      train/dialogues_046.json: "79c92a6fbb92481deb5fe00127359c6029724b49ade4913704a08ce397938eeb"
+      train/schema.json: "97b6c21673aa7e5c2d1ceef52aa35170c565223cdcbf33bb24c69739bda04a82"
+
+livemcpbench:
+  licence: Apache-2.0
+  labelled_by: no one; the MCP servers' authors wrote the definitions, which LiveMCPBench (Mo et al., 2025) gathered
+  source: https://github.com/icip-cas/LiveMCPBench
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/icip-cas/LiveMCPBench/a928e57d1ee7a25579b9a7036030faffff72d15b/tools/LiveMCPTool/:
+      tools.json: "93762d39002fe7546d79b4c8f0ff070678f5d218af29f83bfc57cd98ce8a6a59"
+
+# For tests only: never train on it, or choose a setting by it.
+bfcl-v4:
+  licence: Apache-2.0
+  labelled_by: the Berkeley Function Calling Leaderboard (Patil et al., 2025) and its users
+  source: https://github.com/ShishirPatil/gorilla
+  format: corpus
+  folders:
+    https://raw.githubusercontent.com/ShishirPatil/gorilla/6ea57973c7a6097fd7c5915698c54c17c5b1b6c8/berkeley-function-call-leaderboard/bfcl_eval/data/:
+      BFCL_v4_irrelevance.json: "2b6ed4c2e992cdcf5f1678a701851f944bef7550ee026ed1ddb89efed5be01a6"
+      BFCL_v4_live_irrelevance.json: "6559fda2beaceb609a2cd2e504c65b4a56cb448e1ef88fddfd199e163d163349"
+      BFCL_v4_live_multiple.json: "fd8ccfad4d911420d0e3341dbe2fff77d1d341da934248b9bb2bda24ab3a10c8"
+      BFCL_v4_live_simple.json: "1af2ac87dca47556db7b7e37e51e28b459a38b594e3c7b3c792b4903598ca0c4"
+      BFCL_v4_multiple.json: "aef168155ebd74b7ac2401198b201343bc7d16d7a3d7e0d4e6d8ee82c6969b2a"
+      BFCL_v4_parallel.json: "19f51a82eff42e5d62541aa500115a056eb78f437c2ba1f10415fd7c8e5dda84"
+      BFCL_v4_parallel_multiple.json: "8863ea8433239f55c5f016154cf0830853c89f693c6ea270396a2fa121960579"
+      BFCL_v4_simple_python.json: "82dd63ba502eb2520c6b5d1d9a5c4b590e03ff261565175561f6228a367d1991"
+      possible_answer/BFCL_v4_live_multiple.json: "97e90d59c5bd76c55a2920ce93e5566e9046307d3f558578f085f9d3a56c3084"
+      possible_answer/BFCL_v4_live_simple.json: "fec9cfa9744a936f9126981e85a2023da1e63e273eafebc81923a1162fad70ce"
+      possible_answer/BFCL_v4_multiple.json: "244e00ce9395df948bcafc7bee64e8f9c87ef70887587d83cae45b13699f3047"
+      possible_answer/BFCL_v4_parallel.json: "8a6aa19c1adddc6a5a2f7e40f9dbf30cc7e95815e7b830c90589ab318229e0f0"
+      possible_answer/BFCL_v4_parallel_multiple.json: "5ebf24f458c1f16300c05505d83d6f0a1b68b79be273a033febd0d4f840507e3"
+      possible_answer/BFCL_v4_simple_python.json: "90cd5bc653690ee8e459b5b3f3fc9458606f7f3fcbf795bb51b7dc581f8c86dc"

@@ -1,0 +1,123 @@
+"""Schema-Guided Dialogue. A user's turn is an example, and its answer is the next turn's call, or none."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from random import Random
+
+from corpus.common import Dialogue, Json, files, record, rows, share, tool
+from orchestai.core.examples import Example
+
+NOW = datetime(2019, 3, 1)
+REASONS = {"REQUEST": "asks", "CONFIRM": "confirms"}  # why a turn that wants a tool has no call yet
+
+
+class Service:
+    """A service's tools, in its own wording or in one of SGD-X's, which keep the order of slots and intents."""
+
+    def __init__(self, original: Json, worded: Json) -> None:
+        slots = list(zip(original["slots"], worded["slots"], strict=True))
+        self.slots = {old["name"]: new["name"] for old, new in slots}
+        fields = {old["name"]: _field(old) | {"description": new["description"]} for old, new in slots}
+        self.tools, self.defaults = {}, {}
+        for old, new in zip(original["intents"], worded["intents"], strict=True):
+            takes = {slot: fields[slot] for slot in old["required_slots"]}
+            for slot, default in old["optional_slots"].items():
+                takes[slot] = fields[slot] | ({} if default == "dontcare" else {"default": default})
+            self.defaults[old["name"]] = old["optional_slots"]
+            self.tools[old["name"]] = tool(
+                f"{worded['service_name']}_{new['name']}",
+                new["description"],
+                record(self.renamed(takes), [self.slots[slot] for slot in old["required_slots"]]),
+                record(self.renamed({slot: fields[slot] for slot in old["result_slots"]})),
+            )
+
+    def renamed(self, values: Json) -> Json:
+        return {self.slots[slot]: value for slot, value in values.items()}
+
+
+def _field(slot: Json) -> Json:
+    values = slot["possible_values"] if slot["is_categorical"] else []
+    if set(values) == {"True", "False"}:
+        return {"type": "boolean"}
+    if values:
+        return {"type": "integer" if all(map(str.isdigit, values)) else "string", "enum": values}
+    # The calls hold ISO dates and times, which the descriptions do not say.
+    found = re.search(r"(?:^|_)(date|time)(?:$|_)", slot["name"])
+    return {"type": "string"} | ({"format": found[1]} if found else {})
+
+
+def train() -> list[Example]:
+    paths = files("sgd")
+    schemas = ["train/schema.json", *(f"sgd_x/data/v{i}/train/schema.json" for i in range(1, 6))]
+    wordings = [_services(paths[schemas[0]], paths[name]) for name in schemas]
+    return [
+        example
+        for dialogue in _dialogues(paths, "train")
+        for example in turns(dialogue, wordings[int(share(dialogue["dialogue_id"]) * len(wordings))], "train")
+    ]
+
+
+def dev() -> list[Example]:
+    dialogues, services = _unseen("dev")
+    return [example for dialogue in dialogues for example in turns(dialogue, services, "dev")]
+
+
+def test() -> list[Example]:
+    """The last 30% of the shuffled dialogues of the test services that training lacks."""
+    return _test_part(0.7, 1)
+
+
+def adaptation() -> list[Example]:
+    """The first 70% of those, to learn the test services from."""
+    return _test_part(0, 0.7)
+
+
+def _test_part(start: float, end: float) -> list[Example]:
+    dialogues, services = _unseen("test")
+    Random(0).shuffle(dialogues)
+    part = dialogues[int(start * len(dialogues)) : int(end * len(dialogues))]
+    return [example for dialogue in part for example in turns(dialogue, services, "test")]
+
+
+def _unseen(split: str) -> tuple[list[Json], dict[str, Service]]:
+    paths = files("sgd")
+    seen = {service["service_name"] for service in rows(paths["train/schema.json"])}
+    schema = paths[f"{split}/schema.json"]
+    return [d for d in _dialogues(paths, split) if seen.isdisjoint(d["services"])], _services(schema, schema)
+
+
+def _services(original: Path, worded: Path) -> dict[str, Service]:
+    return {old["service_name"]: Service(old, new) for old, new in zip(rows(original), rows(worded), strict=True)}
+
+
+def _dialogues(paths: dict[str, Path], split: str) -> Iterator[Json]:
+    for name, path in paths.items():
+        if name.startswith(f"{split}/dialogues"):
+            yield from rows(path)
+
+
+def turns(dialogue: Json, services: dict[str, Service], split: str) -> Iterator[Example]:
+    tools = [tool for name in dialogue["services"] for tool in services[name].tools.values()]
+    talk = Dialogue(f"sgd-{split}-{dialogue['dialogue_id']}", tools, NOW)
+    for turn in dialogue["turns"]:
+        if turn["speaker"] == "USER":
+            talk.say("user", turn["utterance"])
+            continue
+        [frame] = turn["frames"]
+        if call := frame.get("service_call"):
+            service = services[frame["service"]]
+            name, defaults = service.tools[call["method"]]["name"], service.defaults[call["method"]]
+            args = service.renamed({s: v for s, v in call["parameters"].items() if v != defaults.get(s)})
+            with suppress(ValueError):
+                found = talk.answer([(name, args)], [frame["service"]])
+                args = found.steps[0].args
+                yield found
+            talk.call([(name, args)])
+            talk.results([[service.renamed(result) for result in frame["service_results"]]])
+        else:
+            reasons = {REASONS[action["act"]] for action in frame["actions"] if action["act"] in REASONS}
+            yield talk.answer([], [frame["service"], "no call", *sorted(reasons)])
+        talk.say("assistant", turn["utterance"])
