@@ -1,5 +1,6 @@
 """The general planner's data: many sets read as examples, and split so that dev's tools are unseen."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -27,6 +28,7 @@ MANY_TOOLS: dict[str, Callable[[], list[Example]]] = {
     "clinc": intents.clinc,
 }
 DEV_TOOLS, DEV_CATALOGUES, DEV_SCENARIOS = 0.06, 0.08, ("social", "takeaway", "transport")
+RARE = 4  # rows that call a tool
 
 _name = cache(normal)
 
@@ -42,7 +44,7 @@ def load() -> dict[str, Sources]:
     """The `train` and `dev` examples of each source."""
     own = [e for path in sorted(DATA.glob("catalogues/*.txt")) for e in written.check(path)[0]]
     parts = {"written": _parted(own, lambda e: share(e.tags[0]) < DEV_CATALOGUES)}
-    parts |= {name: _parted(read(), _has_dev_tool) for name, read in MANY_TOOLS.items()}
+    parts |= {name: _by_tool(read()) for name, read in MANY_TOOLS.items()}
     parts |= {
         "nestools": (calls.nestools(1, 600), calls.nestools(601, 700)),
         "snips": (intents.snips(), []),
@@ -105,12 +107,21 @@ def _parted(examples: list[Example], is_dev: Callable[[Example], bool]) -> tuple
     return [e for e in examples if not is_dev(e)], [e for e in examples if is_dev(e)]
 
 
-def _has_dev_tool(example: Example) -> bool:
-    """By the first call alone, or dev would hold few plans of several tools."""
-    tools = example.tools or []
-    if not example.steps and len(tools) > 100:  # one catalogue serves every row
-        return share(normal(example.request)) < DEV_TOOLS
-    return share(_name(example.steps[0].tool if example.steps else tools[0]["name"])) < DEV_TOOLS
+def _by_tool(examples: list[Example]) -> tuple[list[Example], list[Example]]:
+    """A row's first tool decides, or dev would hold few plans of several tools.
+
+    Its other tools then leave training too, so they must be rare ones.
+    """
+    uses = Counter(name for e in examples for name in _called(e))
+
+    def is_dev(e: Example) -> bool:
+        tools = e.tools or []
+        if not e.steps:  # where one catalogue serves every row, it cannot decide
+            return share(normal(e.request) if len(tools) > 100 else _name(tools[0]["name"])) < DEV_TOOLS
+        names = [_name(step.tool) for step in e.steps]
+        return share(names[0]) < DEV_TOOLS and all(share(name) < DEV_TOOLS or uses[name] <= RARE for name in names)
+
+    return _parted(examples, is_dev)
 
 
 def _held(dev: Sources) -> Reserved:

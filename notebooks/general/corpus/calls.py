@@ -28,7 +28,10 @@ def xlam_row(row: Json, id: str) -> Iterator[Example]:
         calls = [(name, json.loads(args)) for name, args in found]
     elif "messages" in row:
         request, calls = row["messages"][0]["content"], named(row["messages"][1]["tool_calls"])
-        offered = [raw | {"parameters": raw["parameters"]["properties"]} for raw in row["tools"]]
+        offered = [
+            raw | {"parameters": raw["parameters"]["properties"]} if raw["parameters"].get("type") == "dict" else raw
+            for raw in row["tools"]
+        ]
     else:
         request, offered, calls = row["query"], json.loads(row["tools"]), named(json.loads(row["answers"]))
     tools = list({raw["name"]: xlam_tool(raw) for raw in offered}.values())
