@@ -25,9 +25,9 @@ from orchestai.core.step import Step
 from orchestai.core.worker import BaseWorker
 from orchestai.execution import resuming
 from orchestai.execution.journal import Journal
-from orchestai.execution.log import ExecutionLog
 from orchestai.execution.run import Consent, Run
 from orchestai.execution.scheduler import Scheduler
+from orchestai.execution.workspace import Workspace
 from orchestai.lineup import Given, Lineup
 from orchestai.planning import fallback
 from orchestai.storage.files import workspace
@@ -35,7 +35,6 @@ from orchestai.storage.folders import sha256
 from orchestai.storage.inputs import attach
 from orchestai.storage.plans import read_plan
 from orchestai.storage.settings import load_settings
-from orchestai.storage.versions import Versions
 from orchestai.workers.llm import chat_worker
 
 if TYPE_CHECKING:
@@ -93,14 +92,12 @@ class Orchestrator:
         consent: Consent | None = None,
     ) -> None:
         self.settings = settings = load_settings(config, overrides)
-        self.workspace, self._ask, self._consent = workspace(), ask, consent
-        self.log = ExecutionLog(self.workspace / "execution_logs", settings.log)
-        self.versions = Versions(self.workspace / "versions")
+        self.workspace, self._ask, self._consent = Workspace(settings), ask, consent
+        self.log, self.versions = self.workspace.log, self.workspace.versions
         self._origin = resuming.origin(tools, planner, router, config, overrides)
         given = Given.of(settings, tools, planner, router, workers or {}, self.versions)
         self.catalogue, self._serving, self._switching = given.catalogue, Lineup(given, self.versions), threading.Lock()
-        holders = [*settings.workers.values(), *settings.mcp.values()]
-        self._key_variables = frozenset(filter(None, (getattr(holder, "api_key_env", None) for holder in holders)))
+        self._key_variables = settings.key_variables
         self._tools_file_sum = self._origin["tools"] and sha256(Path(self._origin["tools"]))
         self._fingerprints: dict[str, str] = {}
 
@@ -205,6 +202,14 @@ class Orchestrator:
         return self._complete(lineup, plan, scheduler, header["about"] | {"resumed": True})
 
     def _lineup(self) -> Lineup:
+        return self.lineup
+
+    def begin(self, inputs: Inputs | None = None, **options: Unpack[RunOptions]) -> Run:
+        """A clock, a budget and limits, for work that drives the line-up's executor itself."""
+        return self._begin(inputs, options)
+
+    @property
+    def lineup(self) -> Lineup:
         """What serves now. An approval or a rollback, made by any process, takes effect with the next run."""
         if self._serving.stamp != self.versions._stamp():
             with self._switching:

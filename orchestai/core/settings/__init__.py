@@ -40,6 +40,12 @@ class Settings(Section):
     log: LogSettings = LogSettings()
     server: ServerSettings = ServerSettings()
 
+    @property
+    def key_variables(self) -> frozenset[str]:
+        """The environment variables that these settings say hold keys."""
+        holders = [*self.workers.values(), *self.mcp.values()]
+        return frozenset(filter(None, (getattr(holder, "api_key_env", None) for holder in holders)))
+
     @model_validator(mode="before")
     @classmethod
     def _without_empty_headings(cls, data: Any) -> Any:
