@@ -51,6 +51,13 @@ class Tool:
     task_type: str = "conversation"
     function: Callable[..., Any] | None = field(default=None, compare=False)
     check: Callable[[Any], object] | None = field(default=None, compare=False)
+    confirm: bool = True  # False lets a planner's step run with no consent, although it writes
+    defaults: dict[str, Any] = field(default_factory=dict)  # from the settings, for arguments that a step leaves out
+    others: Schema | None = None  # the schema of arguments under any other name, if it takes them
+
+    def parameter(self, name: str) -> Parameter | None:
+        """The parameter that an argument of this name is for, if there is one."""
+        return self.parameters.get(name) or (None if self.others is None else Parameter(name, self.others, False))
 
     @property
     def fields(self) -> dict[str, Schema]:
@@ -117,7 +124,12 @@ class Tool:
 def tool(function: Function, /) -> Function: ...
 @overload
 def tool(
-    *, effects: Effects = ..., name: str = ..., task_type: str = ..., check: Callable[[Any], object] | None = ...
+    *,
+    effects: Effects = ...,
+    name: str = ...,
+    task_type: str = ...,
+    check: Callable[[Any], object] | None = ...,
+    confirm: bool = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(
     function: Any = None,
@@ -127,6 +139,7 @@ def tool(
     name: str = "",
     task_type: str = "conversation",
     check: Callable[[Any], object] | None = None,
+    confirm: bool = True,
 ) -> Any:
     """Mark a function or method, sync or async, as a tool. It stays callable as before.
 
@@ -135,12 +148,19 @@ def tool(
         name: The tool's name, if not the function's.
         task_type: What the static policy looks up to pick an LLM worker.
         check: Takes a result. The attempt fails where it returns False or raises.
+        confirm: False lets a planner's step run with no consent, although its effects are not `none`.
     """
     if effects not in get_args(Effects):
         raise InputError(unknown("effects", effects, get_args(Effects)))
 
     def mark(function: Function) -> Function:
-        options = {"name": name or function.__name__, "effects": effects, "task_type": task_type, "check": check}
+        options = {
+            "name": name or function.__name__,
+            "effects": effects,
+            "task_type": task_type,
+            "check": check,
+            "confirm": confirm,
+        }
         getattr(function, "__func__", function).__tool__ = options  # type: ignore[union-attr]
         return function
 

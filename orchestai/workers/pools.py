@@ -47,7 +47,9 @@ def assemble(
         if changes.prompt and name not in own and name not in builtin and (changes.description or name not in tools):
             tools[name] = _defined(name, changes)
         elif name in tools:
-            fields = changes.model_dump(include={"description", "task_type", "effects", "returns"}, exclude_none=True)
+            fields = changes.model_dump(
+                include={"description", "task_type", "effects", "returns", "confirm"}, exclude_none=True
+            )
             tools[name] = replace(tools[name], **fields)
         elif changes.description:
             raise InputError(f"tools.{name}: a new tool needs a 'prompt'")
@@ -95,7 +97,12 @@ def _defined(name: str, settings: ToolSettings) -> Tool:
         "outputSchema": settings.returns or {"type": "string"},
     }
     tool = Tool.from_definition(definition)
-    return replace(tool, effects=settings.effects or "none", task_type=settings.task_type or tool.task_type)
+    return replace(
+        tool,
+        effects=settings.effects or "none",
+        confirm=settings.confirm is not False,
+        task_type=settings.task_type or tool.task_type,
+    )
 
 
 def _pool(tool: Tool, settings: Settings, own: BaseWorker | None, local: Sequence[BaseWorker]) -> list[BaseWorker]:

@@ -1,13 +1,16 @@
 """The settings of workers, of the tools that they serve, and of the server."""
 
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from orchestai.core.settings.base import Section
 from orchestai.core.tool import Effects
 
-Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+_ONE_OR_MANY = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+Names = Annotated[list[str], _ONE_OR_MANY]
+WorkerName = Annotated[str, AfterValidator(lambda name: normalize("NFC", name))]  # editors differ in how they write é
 
 
 class Price(Section):
@@ -63,7 +66,7 @@ class Shot(Section):
 class ToolSettings(Sampling):
     """Changes to a tool, or with a `description` and a `prompt`, a new one that an LLM does."""
 
-    pool: Names | None = Field(None, min_length=1)
+    pool: Annotated[list[WorkerName], _ONE_OR_MANY] | None = Field(None, min_length=1)
     description: str | None = None
     prompt: str | None = None
     system: str | None = None
@@ -72,6 +75,7 @@ class ToolSettings(Sampling):
     returns: dict[str, Any] | None = None  # a JSON Schema
     task_type: str | None = None
     effects: Effects | None = None
+    confirm: bool | None = None
 
 
 class McpSettings(Section):

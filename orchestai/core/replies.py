@@ -1,0 +1,76 @@
+"""Reading an LLM's reply. It is the value, whole, or it is refused: a value is never searched for inside it."""
+
+import ast
+import json
+import re
+from typing import Any
+
+MAX_CHARACTERS = 1_000_000
+
+_TAG = re.compile(r'(?:\A|[\[{:,])\s*+"(?:[^"\\\n]|\\.)*+"|(</?think(?:ing)?>)')  # but not within a string of JSON
+_FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
+_CONSTANTS = {"true": True, "false": False, "null": None}
+
+
+def answer_of(reply: str) -> str:
+    """What follows a reply's reasoning. Some chat templates open that themselves, so only its closing tag shows."""
+    reply = reply.strip()
+    if opening := re.match(r"<(think(?:ing)?)>", reply):
+        _, closed, answer = reply.partition(f"</{opening[1]}>")
+        if not closed:
+            raise ValueError("its reasoning never ends, so it holds no answer")
+        return answer.strip()
+    first = next((match for match in _TAG.finditer(reply) if match[1]), None)
+    return reply[first.end() :].strip() if first and first[1].startswith("</") else reply
+
+
+def unfenced(answer: str) -> str:
+    """The whole of an answer's one code block, or else the answer."""
+    if len(parts := _FENCE.split(answer)) == 3:
+        return parts[1].strip()
+    inline = re.fullmatch(r"(`{1,3})(?:json\b)?(.*)\1", answer, re.DOTALL)
+    return inline[2].strip() if inline else answer
+
+
+def read_json(reply: str, repairs: list[Any] | None = None) -> Any:
+    """The JSON value that a reply is, or that its one code block is. Raises ValueError.
+
+    Args:
+        repairs: For a record that will be checked further, as a plan is. It may then also stand among words that hold
+            no bracket, or be in Python's quotes, for which "quotes" is added to this list.
+    """
+    if len(reply) > MAX_CHARACTERS:
+        raise ValueError(f"the reply is longer than the limit of {MAX_CHARACTERS:,} characters")
+    text = unfenced(answer_of(reply))
+    if repairs is not None and (record := re.fullmatch(r"[^\[\]{}]*+(\{.*\})[^\[\]{}]*+", text, re.DOTALL)):
+        text = record[1]
+    try:
+        try:
+            value = json.loads(text, strict=False, object_pairs_hook=_record)
+        except json.JSONDecodeError:
+            if repairs is None:
+                raise
+            value = _python(ast.parse(text, mode="eval").body)
+            repairs.append("quotes")
+        return json.loads(json.dumps(value, allow_nan=False))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        raise ValueError("the reply is not one complete JSON value") from None
+
+
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")
+    return record
+
+
+def _python(node: Any) -> Any:
+    """A Python literal, whose constants may be spelt as in JSON."""
+    if isinstance(node, ast.Dict):
+        return _record([(_python(key), _python(value)) for key, value in zip(node.keys, node.values, strict=True)])
+    if isinstance(node, ast.List):
+        return list(map(_python, node.elts))
+    if isinstance(node, ast.Name) and node.id in _CONSTANTS:
+        return _CONSTANTS[node.id]
+    if isinstance(node, ast.Tuple):  # as 4,100 would be
+        raise ValueError("not JSON")
+    return ast.literal_eval(node)
