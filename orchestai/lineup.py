@@ -85,7 +85,7 @@ class Lineup:
         """`before` is the line-up that this one follows. What has not changed since is not loaded again."""
         self.given, self.settings, self.catalogue = given, given.settings, given.catalogue
         self.has_llm = self.settings.fallback.enabled and chosen_for(self.settings, "planning") is not None
-        self.stamp = versions._stamp()
+        self.stamp = versions.stamp()
         pinned = {"planner": given.planner, "router": given.router}
         live = {kind: versions.show(id) for kind, id in versions.live().items() if pinned.get(kind) is None}
         if "planner" in live and not self.catalogue.keys() & read_tools(live["planner"].folder / "planner/tools.json"):

@@ -211,7 +211,7 @@ class Orchestrator:
     @property
     def lineup(self) -> Lineup:
         """What serves now. An approval or a rollback, made by any process, takes effect with the next run."""
-        if self._serving.stamp != self.versions._stamp():
+        if self._serving.stamp != self.versions.stamp():
             with self._switching:
                 self._serving = Lineup(self._serving.given, self.versions, self._serving)
         return self._serving

@@ -1,6 +1,7 @@
 """`orchestai versions`."""
 
 import json
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -67,7 +68,8 @@ def rollback(
     reason: Reason = "",
 ) -> None:
     """Undo the latest approval."""
-    live = _store().rollback(which, reason=reason)
+    asked = datetime.now(UTC)
+    live = _store().rollback(which, reason=reason, asked=asked)
     print(f"{live} is live again." if live else "Rolled back. No version of that kind is live now.")
 
 
@@ -77,7 +79,7 @@ def audit(as_json: AsJson = False) -> None:
     entries = _store().audit()
     lines = []
     for entry in entries:
-        line = "{time}  {who}  {action} {version}".format_map(entry) + " (forced)" * entry.get("forced", False)
+        line = "{time:.19}Z  {who}  {action} {version}".format_map(entry) + " (forced)" * entry.get("forced", False)
         lines.append(f"{line}  {entry['reason']}".rstrip())
     print(json.dumps(entries) if as_json else "\n".join(lines) or "Nothing has been done yet.")
 

@@ -64,7 +64,7 @@ def submit(
     **about: Any,
 ) -> Version:
     """Store a candidate with its report. Where approval is automatic and the report allows it, it goes live."""
-    version = versions._add(kind, fill, gate=report, **about)
+    version = versions.add(kind, fill, gate=report, **about)
     if settings.approval == "automatic" and report.automatic:
         try:
             return versions.approve(version.id, reason=report.reason, who="gate")

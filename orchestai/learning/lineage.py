@@ -23,7 +23,8 @@ def adopt(
     own = next((each.id for each in stored.values() if each.data == mark and each.status != "damaged"), None)
     if own is None:
         about = {"settings": {kind: card.settings}, "seed": card.seed, "data": mark, "scores": scores}
-        return versions._add(kind, fill, adopt=True, **about).id, None
+        own = versions.add(kind, fill, **about).id
+    versions.adopt(own)  # every time, since the run that stored it may have been killed just then
     live = ancestor = versions.live().get(kind)
     while ancestor in stored and ancestor != own:
         ancestor = stored.pop(ancestor).parent

@@ -1,26 +1,33 @@
 """The version store: planners, routers and prompt sets that can be approved, and undone.
 
 A version is a checksummed folder that never changes. Which one is live is written nowhere but in the audit trail, so a
-switch is one appended line: it has happened wholly or not at all, and it cannot happen unrecorded.
+switch is one appended line: it has happened wholly or not at all, and it cannot happen unrecorded. Each line carries a
+checksum of the trail so far, since passing over a damaged rollback would put its version live again.
 """
 
 import getpass
 import json
+import os
+import re
 import secrets
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import reduce
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import from_json
 
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.inputs import PathLike
 from orchestai.storage import folders
-from orchestai.storage.files import workspace
-from orchestai.storage.jsonl import append_line, read_lines
+from orchestai.storage.files import read_bytes, workspace, write_json
+from orchestai.storage.jsonl import Damaged, append_line, parse_lines
 from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
@@ -33,6 +40,7 @@ STATUSES = {
     "reject": "rejected",
     "rollback": "rolled back",
 }  # by last action
+ENTRY = {"format", "time", "who", "action", "kind", "version", "reason"}
 
 
 class Report(BaseModel):
@@ -144,7 +152,7 @@ class Versions:
         return "\n".join(unified_diff(_outline(old), _outline(new), old.id if old else "none", new.id, lineterm=""))
 
     def approve(self, id: str, *, force: bool = False, reason: str = "", who: str | None = None) -> Version:
-        """Make a version live. One that did not pass the gate against what is live now needs `force`."""
+        """Make a version live. It needs `force` unless it passed against what is live now, and was never undone."""
         with self._locked():
             version = self.show(id)
             live = self.live().get(version.kind)
@@ -159,6 +167,9 @@ class Versions:
             doubt = None
             if not (version.gate and version.gate.passed):
                 doubt = f"did not pass the gate: {version.gate.reason if version.gate else 'it was never compared'}"
+            elif version.status in ("rejected", "rolled back"):
+                last = [entry for entry in self.audit() if entry["version"] == version.id][-1]
+                doubt = f"was {version.status} by {last['who']}" + f" ({last['reason']})" * bool(last["reason"])
             elif version.parent != live and not over:
                 doubt = f"was compared with {version.parent or 'no version'}, but {live or 'none'} is live"
             if doubt and not force:
@@ -174,8 +185,14 @@ class Versions:
                 raise InputError(f"{name} has been approved; to undo that, roll it back")
             self._record("reject", self._names()[name], name, reason, who)
 
-    def rollback(self, which: str | None = None, *, reason: str = "", who: str | None = None) -> str | None:
-        """Undo the approval of a live version, named by its kind or its id, and return the id that is live again."""
+    def rollback(
+        self, which: str | None = None, *, reason: str = "", who: str | None = None, asked: datetime | None = None
+    ) -> str | None:
+        """Undo the approval of a live version, named by its kind or its id, and return the id that is live again.
+
+        It is refused if that kind has switched since it was `asked` for, so two at once undo one approval.
+        """
+        asked = asked or datetime.now(UTC)
         with self._locked():
             live = self.live()
             named = [kind for kind, id in live.items() if id.startswith(which or "")]
@@ -184,38 +201,65 @@ class Versions:
             if len(named) != 1:
                 choices = f"choose from {', '.join(live.values())}"
                 raise InputError(f"{f'{which} is not live' if which else 'say what to roll back'}; {choices}")
+            last = [e for e in self.audit() if e["kind"] == named[0] and e["action"] in ("approve", "rollback")][-1]
+            if which != live[named[0]] and asked.isoformat() < last["time"] <= datetime.now(UTC).isoformat():
+                raise InputError(f"{live[named[0]]} has just gone live, by another command; name it to roll it back")
             self._record("rollback", named[0], live[named[0]], reason, who)
             return self.live().get(named[0])
+
+    def adopt(self, id: str) -> None:
+        """Note that a stored version is a copy of what the user has been serving, so a rollback may return to it."""
+        with self._locked():
+            if id not in self._replay()[1]:
+                self._record("adopt", self._names()[id], id, "", None)
 
     def live(self) -> dict[Kind, str]:
         """The id of each kind's latest approved version."""
         return {kind: stack[-1] for kind, stack in self._replay()[0].items() if stack}
 
     def audit(self) -> Sequence[dict[str, Any]]:
-        """Who did what, oldest first. A line that a crash tore was never in force, and is passed over."""
-        lines = read_lines(self._trail, FORMAT, {"action": str, "kind": str, "version": str})
-        return [entry for _, entry in lines if entry and entry["kind"] in KINDS]
+        """Who did what, oldest first. A line that a crash cut short was never in force. Any other damage is refused."""
+        lines = BytesIO(read_bytes(self._trail) if self._trail.exists() else b"")
+        entries: list[dict[str, Any]] = []
+        checked = False  # the oldest lines may have no checksum, and torn ones among them
+        checksum = 0
+        for number, entry in parse_lines(lines, self._trail):
+            if isinstance(entry, Damaged) and _is_torn(entry.line, may_be_ended=not checked):
+                continue
+            if isinstance(entry, dict) and isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
+                raise InputError(
+                    f"{self._trail}, line {number}: has format {entry['format']}, which needs a newer OrchestAI"
+                )
+            if is_whole := _is_entry(entry):
+                stated = entry.pop("check", None)
+                checked, checksum = checked or stated is not None, _chained(checksum, entry)
+                is_whole = stated == checksum if checked else _follows(entry, entries)
+            if not is_whole:
+                advice = "Restore the file; or move it away, and approve again what should be live"
+                raise InputError(f"{self._trail}, line {number}: damaged, so what is live is unknown. {advice}")
+            entries.append(entry)
+        return entries
 
-    def _stamp(self) -> int:
+    def stamp(self) -> int:
         """A number that changes with every switch, and is cheap enough to ask for on every run."""
         try:
             return self._trail.stat().st_size
         except OSError:
             return 0
 
-    def _add(self, kind: Kind, fill: Callable[[Path], object], *, adopt: bool = False, **about: Any) -> Version:
-        """Store a candidate or, with `adopt`, a copy of what the user has been serving. `fill` writes its files."""
-        now, redactor = datetime.now(UTC), Redactor()
+    def add(self, kind: Kind, fill: Callable[[Path], object], **about: Any) -> Version:
+        """Store a candidate. `fill` writes its files."""
+        now = datetime.now(UTC)
         name = f"{kind}-{now:%Y%m%d}-{secrets.token_hex(3)}"
         version = Version(id=name, kind=kind, created=now.isoformat(timespec="milliseconds"), **about)
-        version = Version.model_validate_json(redactor.json(version.model_dump_json().encode()))
+        version = Version.model_validate(Redactor().value(version.model_dump(mode="json")))
         with folders.writing(self.folder / name, "version", FORMAT) as folder:
             fill(folder)
             if kind == "prompts":
-                (folder / PROMPTS).write_bytes(redactor.json((folder / PROMPTS).read_bytes()))
-            (folder / ABOUT).write_text(version.model_dump_json(indent=1) + "\n", encoding="utf-8")
+                write_json(folder / PROMPTS, json.loads((folder / PROMPTS).read_bytes()))
+            write_json(folder / ABOUT, version.model_dump(mode="json"))
         with self._locked():
-            self._record("adopt" if adopt else "create", kind, name, version.gate.reason if version.gate else "", None)
+            self._record("create", kind, name, version.gate.reason if version.gate else "", None)
         return version.model_copy(update={"folder": self.folder / name})
 
     def _names(self) -> dict[str, Kind]:
@@ -252,9 +296,43 @@ class Versions:
             yield
 
     def _record(self, action: str, kind: Kind, version: str, reason: str, who: str | None, **more: Any) -> None:
-        entry = {"format": FORMAT, "time": datetime.now(UTC).isoformat(timespec="seconds"), "who": who or user()}
+        entry = {"format": FORMAT, "time": datetime.now(UTC).isoformat(), "who": who or user()}
         entry |= {"action": action, "kind": kind, "version": version, "reason": reason, **more}
-        append_line(self._trail, Redactor().json(json.dumps(entry).encode()), sync=True)
+        entry = Redactor().value(json.loads(json.dumps(entry, ensure_ascii=False).encode(errors="replace")))
+        entry["check"] = reduce(_chained, [*self.audit(), entry], 0)
+        if self._trail.exists() and _is_torn(torn := self._trail.read_bytes().rpartition(b"\n")[2]):
+            os.truncate(self._trail, self.stamp() - len(torn))
+        append_line(self._trail, json.dumps(entry).encode(), sync=True)
+
+
+def _chained(checksum: int, entry: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(entry, sort_keys=True).encode(), checksum)
+
+
+def _is_entry(entry: Any) -> bool:
+    if not (isinstance(entry, dict) and ENTRY <= entry.keys() <= ENTRY | {"forced", "over", "check"}):
+        return False
+    texts = all(isinstance(entry.get(name, ""), str) for name in [*ENTRY - {"format"}, "over"])
+    return texts and entry["kind"] in KINDS and entry["action"] in ("create", *STATUSES)
+
+
+def _follows(entry: dict[str, Any], earlier: Sequence[dict[str, Any]]) -> bool:
+    """All that can be asked of a line with no checksum: that a rollback undoes an approval."""
+    approvals = (each for each in earlier if each["action"] == "approve" and each["kind"] == entry["kind"])
+    return entry["action"] != "rollback" or any(
+        entry["version"] in (each["version"], each.get("over")) for each in approvals
+    )
+
+
+def _is_torn(line: bytes, may_be_ended: bool = False) -> bool:
+    """Whether a line is only the start of an entry. A later entry ends such a line in a trail without checksums."""
+    if line.endswith(b"\n") and (not may_be_ended or b'"check"' in line):
+        return False
+    try:
+        from_json(line := line.rstrip(b"\r\n"), allow_partial=True)
+    except ValueError:
+        return False
+    return line.startswith(b"{") and not re.search(rb'"}|e}|"check": \d+\D', line)
 
 
 def user() -> str:

@@ -103,14 +103,14 @@ def test_a_users_own_planner_learns_a_new_tool_keeps_the_old_and_can_be_gone_bac
 
 def test_being_killed_while_a_version_is_stored_leaves_the_live_one_serving():
     ai = Orchestrator(TOOLS)
-    live = ai.versions._add("planner", lambda folder: trained().save(folder / "planner"))
+    live = ai.versions.add("planner", lambda folder: trained().save(folder / "planner"))
     ai.versions.approve(live.id, force=True)
     code = """
 import os
 from orchestai import Versions
 from orchestai.learning.schedule import turn
 with turn("learn", 1, if_due=False, min_new=1, max_age_days=1):
-    Versions()._add("planner", lambda folder: [(folder / "half").touch(), os.kill(os.getpid(), 9)])
+    Versions().add("planner", lambda folder: [(folder / "half").touch(), os.kill(os.getpid(), 9)])
 """
     environment = {"PYTHONPATH": str(Path(__file__).parents[2]), "ORCHESTAI_WORKSPACE": str(ai.workspace)}
     assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == -9

@@ -1,7 +1,10 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from support.runs import workspace  # noqa: F401
@@ -18,7 +21,7 @@ def add(versions, system="Be brief.", gate=PASSED):
     def fill(folder):
         (folder / "prompts.json").write_text(json.dumps({"other": {"system": system}}))
 
-    return versions._add("prompts", fill, parent=versions.live().get("prompts"), gate=gate, seed=3).id
+    return versions.add("prompts", fill, parent=versions.live().get("prompts"), gate=gate, seed=3).id
 
 
 def test_approvals_are_undone_in_turn_and_the_trail_says_who_did_what():
@@ -92,3 +95,57 @@ def test_an_approval_that_is_cut_short_anywhere_did_not_happen():
         trail.write_bytes(whole[:cut])
         assert versions.live() == {"prompts": first}
     assert versions.approve(second).id == versions.live()["prompts"]
+
+
+def test_a_version_that_was_rolled_back_or_rejected_needs_force():
+    versions = Versions()
+    undone, rejected = versions.approve(add(versions)).id, None
+    versions.rollback(undone, reason="it lost its lift", who="gate")
+    versions.reject(rejected := add(versions), who="ada")
+    for id, message in [(undone, r"rolled back by gate \(it lost its lift\)"), (rejected, "rejected by ada")]:
+        with pytest.raises(InputError, match=f"{message}.*--force"):
+            versions.approve(id)
+    assert versions.approve(undone, force=True).status == "live"
+
+
+def test_no_damaged_byte_of_the_trail_changes_what_is_live():
+    versions, dice = Versions(), random.Random(0)
+    first = versions.approve(add(versions)).id
+    versions.approve(add(versions))
+    versions.rollback(reason='a "rude" one}')
+    whole, refused = (trail := versions.folder / "audit.jsonl").read_bytes(), 0
+    for place in range(len(whole) // 2, len(whole)):
+        for byte in (dice.randrange(256), dice.choice(b'\n ",1}')):
+            trail.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
+            try:
+                assert versions.live() == {"prompts": first}, (place, byte)
+            except InputError as error:
+                refused += "audit.jsonl, line" in str(error)
+    assert refused > len(whole) / 2
+    lines = whole.splitlines(keepends=True)
+    trail.write_bytes(b"".join(lines[:1] + lines[2:]))
+    with pytest.raises(InputError, match="line 2: damaged"):
+        versions.live()
+
+
+def test_a_trail_without_checksums_opens_with_its_torn_lines_but_not_with_a_damaged_rollback():
+    versions = Versions()
+    first = versions.approve(add(versions)).id
+    second = versions.approve(add(versions)).id
+    versions.rollback()
+    lines, trail = [json.dumps(entry) + "\n" for entry in versions.audit()], versions.folder / "audit.jsonl"
+    for damaged in (lines[4].replace("rollback", "rollbick"), lines[4].replace(second, "x"), "[" + lines[4][1:]):
+        trail.write_text("".join([*lines[:4], damaged]))
+        with pytest.raises(InputError, match="line 5: damaged"):
+            versions.live()
+    trail.write_text("".join([*lines[:2], lines[3][:70] + "\n", *lines[2:]]))
+    assert versions.live() == {"prompts": first} and versions.rollback() is None and versions.live() == {}
+
+
+def test_two_rollbacks_at_once_undo_one_approval():
+    versions = Versions()
+    ids, asked = [versions.approve(add(versions)).id for _ in range(3)], datetime.now(UTC)
+    with ThreadPoolExecutor() as pool:
+        tries = [pool.submit(Versions().rollback, "prompts", asked=asked) for _ in range(2)]
+    assert sorted(isinstance(each.exception(), InputError) for each in tries) == [False, True]
+    assert versions.live() == {"prompts": ids[1]}
