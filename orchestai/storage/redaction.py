@@ -55,11 +55,13 @@ _HINT = rf"{_LONG_WORD}|{_PREFIXES}|PRIVATE KEY|://|[Bb]earer |Basic |(?i:{_SURE
 _HINT += r"\\*[\"']?\s*[:=]"
 
 _protected: set[str] = set()
+_protected_values: set[str] = set()
 
 
-def protect(variables: Iterable[str]) -> None:
-    """From now on, in this process, these environment variables hold secrets, whatever they are named."""
+def protect(variables: Iterable[str], values: Iterable[str] = ()) -> None:
+    """From now on, in this process, these `values` are secrets, and so is what these environment `variables` hold."""
     _protected.update(variables)
+    _protected_values.update(values)
 
 
 class Redactor:
@@ -70,6 +72,7 @@ class Redactor:
         # A command that reads no settings must still know the variables that they name.
         named = _protected | set(re.findall(r"api_key_env[\"']?\s*:\s*[\"']?(\w+)", _read("orchestai.yaml")))
         values = [os.environ[name] for name in os.environ if name in named or _is_secret_variable(name)]
+        values += _protected_values
         for name, value in _dotenv(_read(".env")).items():
             if value and (name in named or _is_secret_variable(name) or _is_random(value, run=20)):
                 values.append(value)
