@@ -7,6 +7,8 @@ from weakref import WeakKeyDictionary
 from zlib import crc32
 
 from orchestai.core.errors import InputError
+from orchestai.core.replies import answer_of
+from orchestai.core.worker import WorkerError
 from orchestai.models.store import Model
 
 MAX_REMEMBERED_TOKENS = 2048  # for SmolLM2-360M, 170 MB
@@ -14,6 +16,14 @@ MAX_REMEMBERED_TOKENS = 2048  # for SmolLM2-360M, 170 MB
 # Each decoder's last prompt, with its attention keys and values. A tool's calls share their system prompt and their
 # examples, which are then computed once. The store lets one step at a time use a model, so this needs no lock.
 _remembered: WeakKeyDictionary[Any, tuple[list[int], Any]] = WeakKeyDictionary()
+
+
+class CutOffError(WorkerError):
+    """A model had not finished when it reached its limit. `text` is as far as it got."""
+
+    def __init__(self, text: str, max_tokens: int) -> None:
+        super().__init__(f"its reply was cut off at max_tokens ({max_tokens})", retryable=False)
+        self.text = text
 
 
 def generate(model: Model, prompts: list[str], max_tokens: int, **options: Any) -> list[str]:
@@ -52,7 +62,10 @@ def chat(
     [reply] = _decode(model, inputs, min(max_tokens, room), options)
     for stop in options.get("stop_strings", ()):
         reply = reply.partition(stop)[0]
-    return f"{opening} {reply}".strip()
+    try:
+        return f"{opening} {answer_of(reply)}".strip()
+    except ValueError as error:
+        raise WorkerError(str(error)) from None
 
 
 def _decode(model: Model, inputs: Any, max_tokens: int, options: dict[str, Any]) -> list[str]:
@@ -66,7 +79,19 @@ def _decode(model: Model, inputs: Any, max_tokens: int, options: dict[str, Any])
     made = model.net.generate(**inputs, **known, generation_config=config, tokenizer=model.processor)
     if remembers:
         _remember(model, prompt, made.get("cache"))
-    return [text.strip() for text in model.processor.batch_decode(made.sequences[:, skip:], skip_special_tokens=True)]
+    rows = made.sequences[:, skip:]
+    texts = model.processor.batch_decode(rows, skip_special_tokens=True)
+    # An end that the model is forced to write at the limit, as BART is, is no end of its own.
+    ends = (
+        []
+        if config.forced_eos_token_id is not None or config.eos_token_id is None
+        else rows.new_tensor(config.eos_token_id).view(-1).tolist()
+    )
+    for row, text in zip(rows.tolist(), texts, strict=True):
+        stopped = row[-1] in (*ends, config.pad_token_id) or any(s in text for s in options.get("stop_strings", ()))
+        if len(row) > max_tokens and not stopped:
+            raise CutOffError(text.strip(), max_tokens)
+    return [text.strip() for text in texts]
 
 
 def _recall(model: Model, prompt: list[int]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The LLM client: one request through LiteLLM, never retried here, and what its failure means."""
 
+import json
 import os
 import re
 import threading
@@ -15,15 +16,20 @@ from orchestai.core.worker import WorkerError
 Messages = list[dict[str, Any]]
 
 MAX_ERROR_CHARS = 400
+NO_KEY = "none"  # sent in place of a key, since LiteLLM would look for the provider's in the environment
 _RETIRED = re.compile(r"decommission|deprecat|retired|no longer|model_not_found|does not exist", re.IGNORECASE)
+_FINISHED = ("stop", "stop_sequence", "end_turn", "complete", "eos", "eos_token")  # as providers spell it
+_NEVER_SENT = {"LocalProtocolError", "InvalidURL", "UnicodeEncodeError", "ImportError", "NoCredentialsError"}
+_PRICED_REMOTELY = ("ollama", "ollama_chat", "lemonade", "huggingface")  # LiteLLM would ask a server about these
 _IMPORTING = threading.Lock()
 
 
 class Reply(NamedTuple):
-    text: str
-    tokens_in: int  # both 0 where the reply has no usage
+    text: str  # or the reason for a refusal
+    finish_reason: str  # stop, length, refusal, content_filter, or the provider's word for any other end
+    tokens_in: int
     tokens_out: int
-    cut_short: bool
+    cost_usd: float | None  # None where the price or the usage is not known
 
 
 def litellm() -> Any:
@@ -48,9 +54,37 @@ def listed_price(model: str) -> Price | None:
     return None if None in rates.values() else Price(**{side: rate * 1e6 for side, rate in rates.items()})
 
 
+def listed_cost(model: str, tokens_in: int, tokens_out: int, usage: Any = None) -> float | None:
+    """What LiteLLM says a call costs, if it knows the model. `usage` tells it of cached and reasoning tokens."""
+    listed = model in litellm().model_cost
+    if listed or model.partition("/")[0] not in _PRICED_REMOTELY:
+        with suppress(Exception):  # which is what it raises for an unknown model
+            usd = sum(litellm().cost_per_token(model, tokens_in, tokens_out, usage_object=usage))
+            return usd if usd or listed else None  # it also gives 0 for some that it has no price for
+    return None
+
+
+def cost(worker: WorkerSettings, tokens_in: int, tokens_out: int, usage: Any = None) -> float | None:
+    litellm()  # whatever the price: its slow import then precedes any time limit
+    if worker.usd_per_million:
+        return worker.usd_per_million.usd(tokens_in, tokens_out)
+    return listed_cost(str(worker.llm), tokens_in, tokens_out, usage)
+
+
+def address(worker: WorkerSettings) -> str:
+    """Where a worker's calls go: its own address, or one that the environment gives its provider, or the provider."""
+    provider = _provider(worker)
+    url = worker.api_base or os.environ.get(f"{provider}_BASE_URL") or os.environ.get(f"{provider}_API_BASE")
+    return url.rstrip("/") if url else provider.lower()
+
+
 def complete(name: str, worker: WorkerSettings, messages: Messages, parameters: Mapping[str, Any]) -> Reply:
     """Ask the model of the worker `name` once. Raises WorkerError."""
     key = _key(name, worker)
+    try:
+        json.dumps([messages, dict(parameters)], ensure_ascii=False, allow_nan=False).encode()
+    except (TypeError, ValueError) as error:
+        raise WorkerError(f"{name} was not called: its prompt is not valid text: {error}", retryable=False) from None
     try:
         response = litellm().completion(
             model=worker.llm,
@@ -65,25 +99,36 @@ def complete(name: str, worker: WorkerSettings, messages: Messages, parameters: 
         choice, usage = response.choices[0], getattr(response, "usage", None)
     except Exception as error:
         raise _failure(name, worker, error, key) from None  # LiteLLM's own error may quote the key
-    tokens = [getattr(usage, field, 0) or 0 for field in ("prompt_tokens", "completion_tokens")]
-    return Reply(choice.message.content or "", tokens[0], tokens[1], choice.finish_reason == "length")
+    tokens_in, tokens_out = (getattr(usage, field, 0) or 0 for field in ("prompt_tokens", "completion_tokens"))
+    usd = cost(worker, tokens_in, tokens_out, usage) if tokens_in > 0 and tokens_out > 0 else None
+    if refusal := getattr(choice.message, "refusal", None) or _extra(choice.message, "refusal"):
+        return Reply(refusal, "refusal", tokens_in, tokens_out, usd)
+    reason = choice.finish_reason
+    if reason == "stop" and (native := _extra(choice, "native_finish_reason") or reason).lower() not in _FINISHED:
+        reason = native  # LiteLLM says "stop" for an error, and for any reason that it does not know
+    return Reply(choice.message.content or "", reason, tokens_in, tokens_out, usd)
+
+
+def _extra(part: Any, field: str) -> Any:
+    return (getattr(part, "provider_specific_fields", None) or {}).get(field)
+
+
+def _provider(worker: WorkerSettings) -> str:
+    provider, slash, _ = str(worker.llm).partition("/")
+    return provider.upper() if slash else "OPENAI"
 
 
 def _key_variable(worker: WorkerSettings) -> str:
-    provider, slash, _ = str(worker.llm).partition("/")
-    return worker.api_key_env or f"{provider.upper() if slash else 'OPENAI'}_API_KEY"
+    return worker.api_key_env or f"{_provider(worker)}_API_KEY"
 
 
 def _key(name: str, worker: WorkerSettings) -> str | None:
-    """The key to send, or None to let LiteLLM find the provider's credentials."""
+    """The key to send, or None to let LiteLLM find the provider's credentials, which go to the provider alone."""
+    if worker.api_base and not worker.api_key_env:
+        return NO_KEY
     if (worker.api_key_env or "/" in str(worker.llm)) and (key := os.environ.get(_key_variable(worker), "").strip()):
         return key
-    if worker.api_key_env:
-        wanted = [worker.api_key_env]
-    elif worker.api_base:
-        return "none" if _key_variable(worker) == "OPENAI_API_KEY" else None  # its client insists on one
-    else:
-        wanted = litellm().validate_environment(worker.llm)["missing_keys"]
+    wanted = [worker.api_key_env] if worker.api_key_env else litellm().validate_environment(worker.llm)["missing_keys"]
     if wanted and (worker.api_key_env or all(variable.endswith("_API_KEY") for variable in wanted)):
         raise WorkerError(f"{name} has no key: set {' or '.join(wanted)} in the environment or .env", retryable=False)
     return None
@@ -91,23 +136,31 @@ def _key(name: str, worker: WorkerSettings) -> str | None:
 
 def _failure(name: str, worker: WorkerSettings, error: Exception, key: str | None) -> WorkerError:
     said = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", " ".join(str(error).split()))
-    said = (said.replace(key, "[key]") if key and key != "none" else said)[:MAX_ERROR_CHARS]
+    body = " ".join(map(str, _causes(error)))  # LiteLLM's own message may leave out the details
+    delay = re.search(r"retryDelay\W+(\d+(\.\d+)?)s", body)  # Google's
+    wait_s = float(delay[1]) if delay else retry_after(getattr(error, "litellm_response_headers", None) or {})
+    # OpenAI says "current quota" when the money is spent, and Gemini of any limit, with a delay even for a day's.
+    spent = "PerDay" in body or (not delay and re.search("insufficient_quota|current quota", body))
+    said = (said.replace(key, "[key]") if key and key != NO_KEY else said)[:MAX_ERROR_CHARS]
     status = getattr(error, "status_code", 500)
     causes = {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}  # of several HTTP libraries
     setting = f"workers.{name}"
 
     if causes & {"ConnectError", "ConnectTimeout"}:
         return WorkerError(f"{name} could not be reached; check the network and {setting}.api_base")
+    if causes & _NEVER_SENT:
+        hint = f"check {setting}, and its key for stray characters" if key else said  # the error may quote the key
+        return WorkerError(f"{name} was not called: {hint}", retryable=False)
     if status in (408, 504):
         return WorkerError(f"{name} timed out", cost_usd=None)
-    if status == 429 and "insufficient_quota" not in said and "current quota" not in said:
-        return WorkerError(f"{name} is rate limited: {said}", rate_limited=True, retry_after_s=_retry_after(error))
+    if status == 429 and not spent:
+        return WorkerError(f"{name} is rate limited: {said}", rate_limited=True, retry_after_s=wait_s)
     if status >= 500 or status < 400 or status == 409:
         refused = "HTTPStatusError" in causes  # otherwise the reply was lost or garbled, and may have been billed
-        return WorkerError(
-            f"{name} failed: {said}", retry_after_s=_retry_after(error), cost_usd=0.0 if refused else None
-        )
-    if status in (401, 403):
+        return WorkerError(f"{name} failed: {said}", retry_after_s=wait_s, cost_usd=0.0 if refused else None)
+    if status in (401, 403) and key == NO_KEY:
+        advice = f"no key is sent to an api_base unless {setting}.api_key_env names the variable that holds it"
+    elif status in (401, 403):
         advice = f"its key was refused; check {_key_variable(worker)}"
     elif status in (404, 410) or ("model" in said.lower() and _RETIRED.search(said)) or "Provider NOT" in said:
         advice = f"the model {worker.llm} is retired or unknown; change the setting {setting}.llm (PROVIDER/MODEL)"
@@ -124,9 +177,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _retry_after(error: Exception) -> float | None:
-    """Retry-After, which is either seconds or a date."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that HTTP's Retry-After asks for, as seconds or a date."""
     value = next((value for header, value in headers.items() if header.lower() == "retry-after"), "")
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)

@@ -133,15 +133,12 @@ class ModelStore:
 
 
 def _load(checkpoint: Checkpoint, model: Model) -> None:
-    from orchestai.models.layers import use_onednn
-
     model_class = checkpoint.model_class
     if model_class is None:
         is_seq2seq = pretrained("AutoConfig", checkpoint.name).is_encoder_decoder
         model_class = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
     model.processor = pretrained(checkpoint.processor_class, checkpoint.name)
     model.net = pretrained(model_class, checkpoint.name)
-    use_onednn(model.net)
     model.megabytes = model.net.get_memory_footprint() / 1e6
 
 

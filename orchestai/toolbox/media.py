@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from orchestai.core.errors import InputError
+from orchestai.core.worker import WorkerError
 from orchestai.models.store import Model
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 RATE = 16_000
 WINDOW_S = 30  # what Whisper hears at once
+PROMPT_TOKENS = 4  # which name the task and the language, and count towards its limit
 SILENCE = 1e-3  # Whisper invents words for a window that never gets louder than this
 MAX_AUDIO_HOURS = 3
 MAX_MEGAPIXELS = 150
@@ -27,6 +29,8 @@ def transcribe(model: Model, audio: bytes) -> str:
         if abs(window).max() > SILENCE:
             inputs = model.processor(window, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
             tokens = model.net.generate(**inputs, task="transcribe")
+            if tokens.shape[1] >= model.net.config.max_target_positions - PROMPT_TOKENS:
+                raise WorkerError("its transcript was cut off at the model's limit of tokens", retryable=False)
             words = model.processor.decode(tokens[0], skip_special_tokens=True, clean_up_tokenization_spaces=False)
             parts.append(words.strip())
     if not any(parts):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from orchestai.core.errors import InputError
 from orchestai.models.chunking import chunks, count_tokens, pieces, unwrap
-from orchestai.models.generation import chat, generate
+from orchestai.models.generation import CutOffError, chat, generate
 from orchestai.models.store import Model
 from orchestai.toolbox.tools import LANGUAGES
 
@@ -41,10 +41,12 @@ def summarize(model: Model, text: str, *, prefix: str = "", window: int = WINDOW
         if size < 30:  # already as short as a summary, and a model would pad it with inventions
             return chunk
         search = {"num_beams": 2, "no_repeat_ngram_size": 3, "length_penalty": 2.0, "early_stopping": True}
-        [summary] = generate(model, [prefix + chunk], min(size, 140), min_length=min(size // 4, 56), **search)
+        try:
+            [summary] = generate(model, [prefix + chunk], min(size, 140), min_length=min(size // 4, 56), **search)
+        except CutOffError as error:
+            summary = _whole_sentences(error)
         summary = re.sub(r" ([.,])(?= |$)", r"\1", summary)
-        whole = re.match(r".{40,}[.!?][\"'”]?(?= |$)", summary, re.DOTALL)
-        return re.sub(r"(^|[.!?] )[a-z]", lambda start: start[0].upper(), whole[0] if whole else summary)
+        return re.sub(r"(^|[.!?] )[a-z]", lambda start: start[0].upper(), summary)
 
     summaries = [shorten(chunk) for chunk in _chunks(model, text, window)]
     joined = " ".join(summaries)
@@ -53,6 +55,13 @@ def summarize(model: Model, text: str, *, prefix: str = "", window: int = WINDOW
         if count_tokens(joined, model.processor) <= window
         else summarize(model, joined, prefix=prefix, window=window)
     )
+
+
+def _whole_sentences(error: CutOffError) -> str:
+    """A summary may leave things out, so one that reached the length asked for ends with its last whole sentence."""
+    if whole := re.match(r".{40,}[.!?][\"'”]?(?=\s|$)", error.text, re.DOTALL):
+        return whole[0]
+    raise error
 
 
 def translate(model: Model, text: str, language: str) -> str:
@@ -214,12 +223,18 @@ def write(model: Model, instruction: str, sources: Sequence[str] = ()) -> str:
         opening = "Thank you for your message. We" if is_reply else ""
         return chat(model, messages, max_tokens, opening, repetition_penalty=1.05, stop_strings=AFTERTHOUGHTS)
 
+    def condensed(part: str) -> str:
+        try:
+            return ask(part, "Write a summary", 200)
+        except CutOffError as error:
+            return _whole_sentences(error)
+
     material = "\n\n".join(sources)
     while count_tokens(material, model.processor) > SOURCE_TOKENS:
         parts = chunks(material, model.processor, SOURCE_TOKENS)
-        material = "\n\n".join(ask(part, "Write a summary", 200) for part in parts)
+        material = "\n\n".join(map(condensed, parts))
     is_bare = not re.search(r"(?i)\b(write|draft|compose)\b", instruction)
-    return ask(material, f"Write {instruction}" if is_bare else instruction, 400)
+    return ask(material, f"Write {instruction}" if is_bare else instruction, 800)
 
 
 def _chunks(model: Model, text: str, limit: int = WINDOW) -> list[str]:

@@ -44,7 +44,7 @@ class FunctionWorker(BaseWorker):
         try:
             result = self._function(**kwargs)
             if not isinstance(result, _PLAIN) and inspect.isawaitable(result):
-                result = loop.submit(result).result()
+                result = loop.call(result)
         except WorkerError:
             raise
         except (Exception, SystemExit) as error:

@@ -1,15 +1,17 @@
 """LLM workers, and the static table from task type to worker."""
 
 import json
-import logging
+import os
+import re
 from time import perf_counter
 from typing import Any
 
 from dotenv import load_dotenv
 
 from orchestai.core.errors import InputError, explain
+from orchestai.core.replies import answer_of
 from orchestai.core.settings import Config, Settings
-from orchestai.core.settings.workers import Price, Sampling, WorkerSettings
+from orchestai.core.settings.workers import Sampling, WorkerSettings
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 from orchestai.models import llm
 from orchestai.storage.settings import load_settings
@@ -20,7 +22,7 @@ DEFAULT_MAX_TOKENS = 2048
 LIKELY_REPLY_TOKENS = 200
 TEMPLATE_TOKENS = 100  # allowed for what a server's chat template adds to a prompt
 
-log = logging.getLogger(__name__)
+_REDIRECTS = re.compile(r"\w+_(BASE_URL|API_BASE|API_VERSION|ENDPOINT)")  # variables by which LiteLLM finds a model
 
 
 class LLMWorker(BaseWorker):
@@ -37,18 +39,33 @@ class LLMWorker(BaseWorker):
             self._parameters["extra_body"] = reasoning | self._parameters.get("extra_body", {})
 
     def process(self, args: dict[str, Any]) -> WorkerOutput:
-        price, start = self._price(), perf_counter()
+        llm.litellm()
+        start = perf_counter()
         reply = llm.complete(self.name, self._settings, args["messages"], self._parameters)
-        latency_ms = (perf_counter() - start) * 1000
-        cost = _cost(price, reply.tokens_in, reply.tokens_out) if price and reply.tokens_in else None
+        latency_ms, cost = (perf_counter() - start) * 1000, reply.cost_usd
+        answer = self._answer(reply)
+        if cost is None and llm.cost(self._settings, 1, 1) is not None:
+            cost = self.max_cost_usd(args)
+        tokens = reply.tokens_in, reply.tokens_out
+        return WorkerOutput(answer, cost or 0.0, latency_ms, *tokens, estimated=reply.cost_usd is None)
+
+    def _answer(self, reply: llm.Reply) -> str:
+        """The text of a reply that the model finished. What would only end the same way again is not retried."""
         limit = f"max_tokens ({self._parameters['max_tokens']}); raise workers.{self.name}.max_tokens"
-        if not reply.text.strip():
-            problem = f"gave no answer within {limit}" if reply.cut_short else "gave an empty reply"
-            raise WorkerError(f"{self.name} {problem}", retryable=not reply.cut_short, cost_usd=cost)
-        if reply.cut_short:
-            log.warning("%s was cut off at %s", self.name, limit)
-        charge = self.max_cost_usd(args) if cost is None and price else cost or 0.0
-        return WorkerOutput(reply.text, charge, latency_ms, reply.tokens_in, reply.tokens_out, estimated=cost is None)
+        final = {
+            "length": f"its reply was cut off at {limit}",
+            "content_filter": "its reply was stopped by the provider's content filter",
+            "refusal": f"it refused: {reply.text[: llm.MAX_ERROR_CHARS]}",
+        }
+        try:
+            if reply.finish_reason != "stop":
+                raise ValueError(final.get(reply.finish_reason, f"its reply ended early, with {reply.finish_reason!r}"))
+            if not (answer := answer_of(reply.text)):
+                raise ValueError("its reply was empty")
+            return answer
+        except ValueError as error:
+            retryable = reply.finish_reason not in final
+            raise WorkerError(f"{self.name}: {error}", retryable=retryable, cost_usd=reply.cost_usd) from None
 
     def max_cost_usd(self, args: dict[str, Any]) -> float:
         return self._cost_of(args, 1, self._parameters["max_tokens"])  # a token is at least one byte
@@ -57,30 +74,24 @@ class LLMWorker(BaseWorker):
         return self._cost_of(args, 4, min(self._parameters["max_tokens"], LIKELY_REPLY_TOKENS))
 
     def _cost_of(self, args: dict[str, Any], bytes_a_token: int, tokens_out: int) -> float:
-        if (price := self._price()) is None:
+        # The JSON's own punctuation covers each message's frame.
+        prompt_bytes = len(json.dumps(args["messages"], ensure_ascii=False, default=str).encode(errors="replace"))
+        if (cost := llm.cost(self._settings, prompt_bytes // bytes_a_token + TEMPLATE_TOKENS, tokens_out)) is None:
             raise InputError(
                 f"the price of {self._settings.llm} is unknown, so no budget can be kept: set "
                 f"workers.{self.name}.usd_per_million, as in {{input: 0.10, output: 0.40}}, or to zeros if it is free"
             )
-        # The JSON's own punctuation covers each message's frame.
-        prompt_bytes = len(json.dumps(args["messages"], ensure_ascii=False).encode(errors="replace"))
-        return _cost(price, prompt_bytes // bytes_a_token + TEMPLATE_TOKENS, tokens_out)
-
-    def _price(self) -> Price | None:
-        listed = llm.listed_price(str(self._settings.llm))  # always: LiteLLM's slow import then precedes any time limit
-        return self._settings.usd_per_million or listed
+        return cost
 
     @property
     def endpoint(self) -> str:
-        return self._settings.api_base or str(self._settings.llm).partition("/")[0]
+        return llm.address(self._settings)
 
     @property
     def identity(self) -> str:
-        return json.dumps([self._settings.llm, self._settings.api_base, self._parameters], sort_keys=True, default=str)
-
-
-def _cost(price: Price, tokens_in: int, tokens_out: int) -> float:
-    return (tokens_in * price.input + tokens_out * price.output) / 1e6
+        redirects = {name: os.environ.get(name) for name in list(os.environ) if _REDIRECTS.fullmatch(name)}
+        where = self.endpoint, self._settings.api_key_env, redirects
+        return json.dumps([self._settings.llm, where, self._parameters], sort_keys=True, default=str)
 
 
 def named_chat_worker(settings: Settings, name: str, task_type: str, sampling: Sampling) -> BaseWorker:

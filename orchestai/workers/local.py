@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -10,7 +11,7 @@ from orchestai.core.errors import InputError
 from orchestai.core.settings.workers import LocalSettings
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 from orchestai.models.generation import chat
-from orchestai.models.store import STORE, Checkpoint
+from orchestai.models.store import STORE, Checkpoint, Model
 
 DEFAULT_MAX_TOKENS = 512
 CHAT_CPU_SECONDS = 120
@@ -37,12 +38,17 @@ class LocalWorker(BaseWorker):
         try:
             with STORE.use(self._checkpoint, self._settings) as model:
                 start = perf_counter()
-                output = self._task(model, **args)
-                cpu_seconds, latency_ms = model.cpu_seconds(), (perf_counter() - start) * 1000
+                try:
+                    output = self._task(model, **args)
+                except WorkerError as error:
+                    cost = self._cost(model, args)
+                    raise WorkerError(f"{self.name}: {error}", retryable=error.retryable, cost_usd=cost) from None
+                return WorkerOutput(output, self._cost(model, args), (perf_counter() - start) * 1000)
         except InputError as error:  # a model that cannot be had, or an input that it cannot read
             raise WorkerError(str(error), retryable=False) from None
-        cost = min(self._usd(cpu_seconds), self.max_cost_usd(args))
-        return WorkerOutput(output, cost, latency_ms)
+
+    def _cost(self, model: Model, args: dict[str, Any]) -> float:
+        return min(self._usd(model.cpu_seconds()), self.max_cost_usd(args))
 
     def max_cost_usd(self, args: dict[str, Any]) -> float:
         sizes = (len(x) / UNIT_BYTES if isinstance(x, bytes) else len(str(x)) / UNIT_CHARACTERS for x in args.values())
@@ -58,7 +64,9 @@ class LocalWorker(BaseWorker):
     @property
     def identity(self) -> str:
         task = self._task if isinstance(self._task, partial) else partial(self._task)
-        return json.dumps([self._checkpoint.name, task.func.__name__, task.keywords], sort_keys=True)
+        folder = Path(self._checkpoint.name)  # a model that is trained again may be saved where it was
+        files = sorted((str(file.absolute()), file.stat().st_mtime_ns) for file in folder.glob("*.safetensors"))
+        return json.dumps([self._checkpoint.name, files, task.func.__name__, task.keywords], sort_keys=True)
 
 
 def local_chat(name: str, model: str, settings: LocalSettings, hyperparameters: dict[str, Any]) -> LocalWorker:

@@ -6,13 +6,28 @@ Being apart from the caller's, it works inside a notebook. Being one, it lets a 
 import asyncio
 import threading
 from collections.abc import Awaitable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from functools import cache
 from typing import TypeVar
+
+from orchestai.core.cancellation import on_cancel
+from orchestai.core.worker import WorkerError
 
 T = TypeVar("T")
 
 _STARTING = threading.Lock()
+
+
+def call(awaitable: Awaitable[T]) -> T:
+    """Wait for an attempt's result. It is cancelled when the attempt's time is up."""
+    future = submit(awaitable)
+    on_cancel(future.cancel)
+    try:
+        return future.result()
+    except CancelledError:
+        raise WorkerError("it was cancelled") from None
+    finally:
+        future.cancel()  # after Ctrl-C
 
 
 def submit(awaitable: Awaitable[T]) -> Future[T]:

@@ -104,7 +104,7 @@ class McpWorker(BaseWorker):
         start, client = perf_counter(), None
         try:
             client = self._session.client()
-            result = loop.submit(client.call_tool(self._tool_name, args)).result()
+            result = loop.call(client.call_tool(self._tool_name, args))
         except Exception as error:
             code = error.code if isinstance(error, MCPError) else CONNECTION_CLOSED
             if client and code == CONNECTION_CLOSED:

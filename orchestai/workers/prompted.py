@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from orchestai.core.errors import InputError, unknown
+from orchestai.core.replies import read_json
 from orchestai.core.schema import as_text, type_of
 from orchestai.core.settings.workers import ToolSettings
-from orchestai.core.tool import Tool
+from orchestai.core.tool import Parameter, Tool
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 
 # {name} is an argument and {{name}} is "{name}". Other braces are left alone, so a prompt may show JSON.
@@ -47,8 +47,8 @@ class PromptedWorker(BaseWorker):
                 if parameter.required and name not in shot.args:
                     raise InputError(f"{where}: no {name!r}")
         self.name, self.cpu_bound = chat.name, chat.cpu_bound
-        self._tool, self._chat = tool, chat
-        self._wants_json = type_of(tool.returns) not in ("string", "any")
+        self._tool, self._chat, self._returns = tool, chat, Parameter("result", tool.returns, required=True)
+        self._wants_json = type_of(tool.returns) != "string" and bool(tool.returns.keys() - {"title", "description"})
         self._prompt = settings.prompt or "\n\n".join(f"<{name}>\n{{{name}}}\n</{name}>" for name in tool.parameters)
         self._system, self._seed = system_template(tool, settings), settings.seed
         self._examples: list[tuple[str, str]] = []
@@ -100,19 +100,17 @@ class PromptedWorker(BaseWorker):
 
         return _PLACEHOLDER.sub(argument, template)
 
-    def _result(self, text: str) -> Any:
-        """The text, or for a typed result the first JSON in it that fits the type."""
-        from jsonschema import Draft202012Validator
-
-        fits = Draft202012Validator(self._tool.returns).is_valid
-        if not self._wants_json and fits(text):
-            return text
-        for start in re.finditer(r'[\[{"]|-?\d+|\b(?:true|false)\b', text):
-            with suppress(ValueError, RecursionError):
-                value, _ = json.JSONDecoder().raw_decode(text, start.start())
-                if fits(value):
-                    return value
-        raise ValueError("its reply does not fit the tool's result type")
+    def _result(self, reply: str) -> Any:
+        """The whole reply, as text where the result's type allows that, and otherwise as JSON."""
+        if not self._wants_json and self._returns.validator.is_valid(reply):
+            return reply
+        try:
+            value = read_json(reply)
+        except ValueError as error:
+            raise ValueError(f"its reply does not fit the tool's result type: {error}") from None
+        for misfit in self._returns.validator.iter_errors(value):
+            raise ValueError(f"its reply does not fit the tool's result type: {misfit.message[:200]}")
+        return value
 
 
 def _instructions(tool: Tool) -> str:

@@ -18,7 +18,10 @@ def model():
 
 
 def ask(model, question, **options):
-    return generation.chat(model, [SYSTEM, {"role": "user", "content": question}], 8, **options)
+    try:
+        return generation.chat(model, [SYSTEM, {"role": "user", "content": question}], 8, **options)
+    except generation.CutOffError as error:
+        return error.text
 
 
 def test_a_shared_start_is_computed_once_and_changes_no_reply(model):

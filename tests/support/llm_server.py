@@ -22,18 +22,20 @@ class Reply:
     headers: dict = field(default_factory=dict)
     usage: tuple[int, int] | None = (10, 5)  # tokens in and out
     finish_reason: str = "stop"
+    refusal: str | None = None
+    more: dict = field(default_factory=dict)  # further fields of the usage, or of the error
     delay_s: float = 0
     hang_up: bool = False  # close the connection without a word
 
     def body(self):
         if self.status != 200:
-            return {"error": {"message": self.text, "type": "error"}}
-        message = {"role": "assistant", "content": self.text}
+            return {"error": {"message": self.text, "type": "error", **self.more}}
+        message = {"role": "assistant", "content": self.text, "refusal": self.refusal}
         choice = {"index": 0, "message": message, "finish_reason": self.finish_reason}
         body = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
         if self.usage:
             sent, made = self.usage
-            body["usage"] = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made}
+            body["usage"] = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made} | self.more
         return body
 
 

@@ -131,8 +131,11 @@ def test_a_users_own_worker_class(tmp_path, monkeypatch):
 
 
 def test_a_local_model_chats_with_no_key_and_refuses_what_it_cannot_read():
-    config = {"workers": {"smol": {"local": SMOL, "max_tokens": 12}}}
+    config = {"workers": {"smol": {"local": SMOL, "max_tokens": 30}}}
     assert "Paris" in llm_call("conversation", "What is the capital of France?", config=config).output
+    with pytest.raises(WorkerError, match=r"cut off at max_tokens \(3\)") as cut:
+        llm_call("conversation", "Write a long letter.", config=config, max_tokens=3)
+    assert cut.value.cost_usd > 0 and not cut.value.retryable
     with pytest.raises(WorkerError, match="reads at most 8192"):
         llm_call("conversation", "word " * 9000, config=config)
 
@@ -145,7 +148,7 @@ def test_a_tool_with_no_code_runs_on_a_real_openai_compatible_server(monkeypatch
     command = [Path(sys.executable).with_name("transformers"), "serve", SMOL, "--dtype", "float32"]
     with listening(*command, "--host", "127.0.0.1", "--port") as address:
         price = {"input": 1, "output": 2}
-        worker = {"llm": f"openai/{SMOL}", "api_base": f"{address}/v1", "usd_per_million": price, "max_tokens": 12}
+        worker = {"llm": f"openai/{SMOL}", "api_base": f"{address}/v1", "usd_per_million": price, "max_tokens": 30}
         capital = {"description": "Name a capital", "prompt": "What is the capital of {country}?", "temperature": 0}
         ai = Orchestrator([], config={"workers": {"smol": worker}, "tools": {"capital": capital}})
         result = ai.execute({"steps": [{"id": "s1", "tool": "capital", "args": {"country": "France"}}]}, budget=0.01)

@@ -19,6 +19,9 @@ class Price(Section):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
+    def usd(self, tokens_in: int, tokens_out: int) -> float:
+        return (tokens_in * self.input + tokens_out * self.output) / 1e6
+
 
 class Sampling(Section):
     """Hyperparameters, of a worker or of one tool. A tool's win. Those left out are the provider's own."""
@@ -53,6 +56,8 @@ class WorkerSettings(Sampling):
             raise ValueError("give exactly one of 'llm', 'local' and 'python'")
         if self.api_key_env is not None and not (self.api_key_env.isidentifier() and self.api_key_env.isupper()):
             raise ValueError("'api_key_env' is the name of an environment variable, such as MY_API_KEY, not the key")
+        if self.api_base and str(self.llm).startswith(("vertex_ai", "sagemaker")):
+            raise ValueError("this provider would send your cloud credentials to 'api_base'; use openai/MODEL there")
         return self
 
 
