@@ -40,7 +40,7 @@ def reading_speed(runs: int) -> dict[str, float]:
 
 def _orchestrator(workspace: str) -> Orchestrator:
     os.environ["ORCHESTAI_WORKSPACE"] = workspace
-    pool = Orchestrator([shorten], config={})._lineup().pools["shorten"]
+    pool = Orchestrator([shorten], config={}).lineup.pools["shorten"]
     return Orchestrator([look_up, shorten], config={}, workers={"shorten": [*pool, *pool]})
 
 
