@@ -28,7 +28,7 @@ def plain(schema: Schema) -> Schema:
     options = schema.get("anyOf") or schema.get("oneOf") or []
     options = [option for option in options if not isinstance(option, dict) or option.get("type") != "null"]
     if len(options) == 1 and isinstance(options[0], dict):
-        return {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")} | plain(options[0])
+        return plain({key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")} | options[0])
     if isinstance(types := schema.get("type"), list):
         types = [name for name in types if name != "null"]
         return schema | {"type": types[0] if len(types) == 1 else "any"}

@@ -2,16 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_args, get_type_hints, overload
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, update_wrapper
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
 import docstring_parser
-import jsonref
-from pydantic import PydanticUserError, TypeAdapter
+from pydantic import PydanticUserError
 
+from orchestai.core.dialects import DEFAULT, dialect_of, inlined, validator
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.schema import Schema, plain
+from orchestai.core.signatures import Signature, is_wrapper, layers
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -19,14 +20,13 @@ if TYPE_CHECKING:
 Effects = Literal["none", "repeatable", "unsafe"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-MAX_SCHEMA_DEPTH = 12  # a recursive type is followed this far, and is "anything" below
-
 
 @dataclass(frozen=True)
 class Parameter:
     name: str
     schema: Schema
     required: bool
+    dialect: str = DEFAULT
 
     @property
     def description(self) -> str:
@@ -34,9 +34,7 @@ class Parameter:
 
     @cached_property
     def validator(self) -> "Validator":
-        from jsonschema import Draft202012Validator
-
-        return Draft202012Validator(self.schema)
+        return validator(self.schema, self.dialect)
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,12 @@ class Tool:
     check: Callable[[Any], object] | None = field(default=None, compare=False)
     confirm: bool = True  # False lets a planner's step run with no consent, although it writes
     defaults: dict[str, Any] = field(default_factory=dict)  # from the settings, for arguments that a step leaves out
-    others: Schema | None = None  # the schema of arguments under any other name, if it takes them
+    others: Parameter | None = None  # for arguments under any other name, if it takes them
+    unwrapped: bool = False  # its server sends the result as a record's one field, `result`, which may still be named
 
     def parameter(self, name: str) -> Parameter | None:
         """The parameter that an argument of this name is for, if there is one."""
-        return self.parameters.get(name) or (None if self.others is None else Parameter(name, self.others, False))
+        return self.parameters.get(name) or (self.others and replace(self.others, name=name))
 
     @property
     def fields(self) -> dict[str, Schema]:
@@ -66,58 +65,58 @@ class Tool:
 
     def definition(self) -> dict[str, Any]:
         """The tool as an MCP definition, which `from_definition` reads back."""
-        return {
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": {
-                "type": "object",
-                "properties": {name: parameter.schema for name, parameter in self.parameters.items()},
-                "required": [name for name, parameter in self.parameters.items() if parameter.required],
-            },
-            "outputSchema": self.returns,
+        takes = {
+            "type": "object",
+            "properties": {name: parameter.schema for name, parameter in self.parameters.items()},
+            "required": [name for name, parameter in self.parameters.items() if parameter.required],
         }
+        if self.others:
+            takes["additionalProperties"] = self.others.schema
+        for parameter in [*self.parameters.values(), self.others]:
+            if parameter and parameter.dialect != DEFAULT:
+                takes["$schema"] = parameter.dialect
+        if "$schema" in takes and not takes["required"]:  # which draft 4 forbids
+            del takes["required"]
+        return {"name": self.name, "description": self.description, "inputSchema": takes, "outputSchema": self.returns}
 
     @classmethod
     def from_definition(cls, definition: Any) -> "Tool":
         """Read an OpenAI function definition, wrapped or bare, or an MCP tool definition."""
-        from jsonschema import Draft202012Validator, SchemaError
-
         if isinstance(definition, dict):
             definition = definition.get("function", definition)
         if not isinstance(definition, dict) or not isinstance(name := definition.get("name"), str) or not name.strip():
             raise InputError("a tool definition is an object with a 'name'")
         spellings = ("parameters", "inputSchema", "input_schema")
-        takes: Schema = next((definition[key] for key in spellings if definition.get(key)), {})
-        returns = definition.get("outputSchema") or {}
-        try:
-            for schema in (takes, returns):
-                if schema:
-                    Draft202012Validator.check_schema(schema)
-            parameters, returns = _parameters(takes), _inline(returns)
-        except (SchemaError, jsonref.JsonRefError) as error:
-            raise InputError(f"tool {name!r}: not a valid JSON Schema: {error.message}") from None
-        if "properties" not in takes and any(isinstance(value, dict) for value in takes.values()):
+        written = next((definition[key] for key in spellings if definition.get(key)), {})
+        takes, returns = (read_schema(s, f"tool {name!r}") for s in (written, definition.get("outputSchema") or {}))
+        parameters, others = _parameters(takes)
+        keywords = validator(takes).VALIDATORS  # type: ignore[attr-defined]
+        if not parameters and any(isinstance(v, dict) and "type" in v for k, v in takes.items() if k not in keywords):
             raise InputError(f"tool {name!r}: list its parameters under 'properties'")
-        return cls(name.strip(), str(definition.get("description") or ""), parameters, returns)
+        return cls(name.strip(), str(definition.get("description") or ""), parameters, returns, others=others)
 
     @classmethod
     def from_function(cls, function: Callable[..., Any]) -> "Tool":
-        """Read a function or bound method: its signature, its docstring, and what `@tool` noted on it."""
-        options: dict[str, Any] = {"name": getattr(function, "__name__", type(function).__name__)}
-        options |= getattr(function, "__tool__", {})
-        doc = docstring_parser.parse(inspect.getdoc(function) or "")
+        """Read anything callable: its signature, its docstring, and what `@tool` noted on it or on what it wraps."""
+        nested = list(layers(function))
+        named = [layer for layer in nested if hasattr(layer, "__name__") or not is_wrapper(layer)]
+        options: dict[str, Any] = {"name": getattr(named[0], "__name__", type(named[0]).__name__)}
+        options |= next(filter(None, (getattr(layer, "__tool__", None) for layer in nested)), {})
+        # An object's `__call__` says more than its class does.
+        sources = named[::-1] if getattr(named[-1], "__name__", "") == "__call__" else named
+        texts = (inspect.getdoc(layer) for layer in sources if layer.__doc__ != partial.__doc__)
+        doc = docstring_parser.parse(next(filter(None, texts), ""))
         try:
-            parameters = _parameters(TypeAdapter(cast(Any, function)).json_schema())
-            hint = get_type_hints(function, include_extras=True).get("return", Any)
-            returns = _inline(TypeAdapter(hint).json_schema(mode="serialization"))
-        except (PydanticUserError, NameError) as error:
+            takes, returns = map(inlined, Signature(function).schemas())
+        except (PydanticUserError, NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
             problem = str(error).split(". ")[0]
-            raise InputError(f"tool {options['name']!r}: its types must be ones pydantic knows: {problem}") from None
+            raise InputError(f"tool {options['name']!r}: its signature cannot be read: {problem}") from None
+        parameters, others = _parameters(takes)
         for described in doc.params:
-            if described.arg_name in parameters and described.description:
-                parameters[described.arg_name].schema.setdefault("description", described.description)
-        description = " ".join((doc.description or "").split())
-        return cls(description=description, parameters=parameters, returns=returns, function=function, **options)
+            if (parameter := parameters.get(described.arg_name.lstrip("*"))) and described.description:
+                parameter.schema.setdefault("description", described.description)
+        options |= {"description": " ".join((doc.description or "").split()), "others": others}
+        return cls(parameters=parameters, returns=returns, function=function, **options)
 
 
 @overload
@@ -153,39 +152,53 @@ def tool(
     if effects not in get_args(Effects):
         raise InputError(unknown("effects", effects, get_args(Effects)))
 
-    def mark(function: Function) -> Function:
-        options = {
-            "name": name or function.__name__,
-            "effects": effects,
-            "task_type": task_type,
-            "check": check,
-            "confirm": confirm,
-        }
-        getattr(function, "__func__", function).__tool__ = options  # type: ignore[union-attr]
+    def mark(function: Any) -> Any:
+        if inspect.ismethod(function) or not hasattr(function, "__dict__"):  # it cannot hold a mark of its own
+            function = update_wrapper(partial(function), function)
+        options = {"effects": effects, "task_type": task_type, "check": check, "confirm": confirm}
+        getattr(function, "__func__", function).__tool__ = options | ({"name": name} if name else {})
         return function
 
     return mark if function is None else mark(function)
 
 
-def _parameters(schema: Schema) -> dict[str, Parameter]:
-    schema = _inline(schema)
-    required = schema.get("required", ())
-    return {
-        name: Parameter(name, value if isinstance(value, dict) else {}, name in required)
-        for name, value in schema.get("properties", {}).items()
+def read_schema(schema: Any, where: str) -> Schema:
+    """A user's schema, checked and standing alone. It has a `$schema` if it is in an older draft."""
+    try:
+        if not schema:
+            return {}
+        if not isinstance(schema, dict):
+            raise ValueError("expected an object")
+        dialect = dialect_of(schema)
+        return inlined(schema if dialect == schema.get("$schema", DEFAULT) else schema | {"$schema": dialect})
+    except RecursionError:
+        raise InputError(f"{where}: its JSON Schema is nested too deeply") from None
+    except (ValueError, TypeError, AttributeError) as error:  # the last two from what a reference points at
+        raise InputError(f"{where}: not a valid JSON Schema: {error}") from None
+
+
+def _parameters(takes: Schema) -> tuple[dict[str, Parameter], Parameter | None]:
+    """An object's named parameters, and the one for any other name. Of a choice of objects, those of them all."""
+    dialect, required = takes.get("$schema", DEFAULT), set(takes.get("required") or ())
+    forms = [form for form in takes.get("anyOf") or takes.get("oneOf") or () if isinstance(form, dict)]
+    required |= set.intersection(*[set(form.get("required", ())) for form in forms] or [set()])
+    choices: dict[str, list[Any]] = {}
+    for form in forms:
+        for name, schema in form.get("properties", {}).items():
+            if schema not in choices.setdefault(name, []):
+                choices[name].append(schema)
+    schemas = takes.get("properties", {})
+    schemas = schemas | {n: inlined({"anyOf": s}) if s[1:] else s[0] for n, s in choices.items() if n not in schemas}
+    parameters = {
+        name: Parameter(name, schema if isinstance(schema, dict) else {}, name in required, dialect)
+        for name, schema in schemas.items()
+        if schema is not False
     }
-
-
-def _inline(schema: Schema) -> Schema:
-    """A schema with its `$ref`s replaced, so that each parameter's part stands alone."""
-
-    def refuse(uri: str) -> None:
-        raise ValueError(f"only references within the schema are followed, not {uri}")
-
-    def copy(node: Any, depth: int) -> Any:
-        if isinstance(node, dict):
-            items = node.items() if depth < MAX_SCHEMA_DEPTH else ()
-            return {key: copy(value, depth + 1) for key, value in items if key not in ("$defs", "definitions")}
-        return [copy(item, depth) for item in node] if isinstance(node, list) else node
-
-    return copy(jsonref.replace_refs(schema, loader=refuse, proxies=False, merge_props=True), 0)
+    # A bare `true` beside named parameters is only a generator's default, and a misspelt name should still be refused.
+    others = takes.get("additionalProperties")
+    if patterns := takes.get("patternProperties"):
+        others = {"anyOf": list(patterns.values())}
+    takes_others = (isinstance(others, dict) and others) or (not parameters and others in (True, {}))
+    return parameters, Parameter(
+        "", others if isinstance(others, dict) else {}, False, dialect
+    ) if takes_others else None

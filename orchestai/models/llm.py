@@ -136,7 +136,7 @@ def _key(name: str, worker: WorkerSettings) -> str | None:
 
 def _failure(name: str, worker: WorkerSettings, error: Exception, key: str | None) -> WorkerError:
     said = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", " ".join(str(error).split()))
-    body = " ".join(map(str, _causes(error)))  # LiteLLM's own message may leave out the details
+    body = f"{error} {getattr(error, 'body', '')}"
     delay = re.search(r"retryDelay\W+(\d+(\.\d+)?)s", body)  # Google's
     wait_s = float(delay[1]) if delay else retry_after(getattr(error, "litellm_response_headers", None) or {})
     # OpenAI says "current quota" when the money is spent, and Gemini of any limit, with a delay even for a day's.

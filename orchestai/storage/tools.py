@@ -30,6 +30,8 @@ def _read(path: Path) -> list[Any]:
         tools = list(dict.fromkeys(value for value in _import(path).values() if _is_marked(value)))
     else:
         tools = read_document(path)
+        if isinstance(tools, dict) and "mcpServers" in tools:
+            raise InputError(f"{path}: names MCP servers, which are settings; give it as --config, or config=")
         if isinstance(tools, dict):  # a whole request body, or an MCP server's answer to tools/list
             tools = tools.get("tools", tools.get("functions"))
     if not tools or not isinstance(tools, list):

@@ -1,20 +1,26 @@
 """A tool's own Python function, as a worker."""
 
-import hashlib
 import inspect
-import marshal
-from contextlib import suppress
-from functools import cached_property, wraps
-from pathlib import Path
+import io
+import math
+import os
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from time import perf_counter
-from typing import Any, cast, get_type_hints
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from orchestai.core.errors import explain
+from orchestai.core.signatures import Signature
 from orchestai.core.tool import Tool
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 from orchestai.workers import loop
+from orchestai.workers.fingerprint import fingerprint
+
+MAX_ITEMS = 1_000_000  # from a generator
 
 _PLAIN = (str, int, float, bytes, type(None))
 
@@ -26,25 +32,17 @@ class FunctionWorker(BaseWorker):
 
     def __init__(self, tool: Tool) -> None:
         assert tool.function is not None
-        self._tool_name, self._function = tool.name, tool.function
-
-        @wraps(tool.function)  # validated apart from the call, so that the tool's own errors are not taken for ours
-        def arguments(**kwargs: Any) -> dict[str, Any]:
-            return kwargs
-
-        self._takes = TypeAdapter(cast(Any, arguments)).validator
-        self._returns = TypeAdapter(get_type_hints(tool.function, include_extras=True).get("return", Any))
+        self._tool, self._signature, self._state = tool, Signature(tool.function), _State(tool)
 
     def process(self, args: dict[str, Any]) -> WorkerOutput:
         start = perf_counter()
         try:
-            kwargs = self._takes.validate_python(args)
+            kwargs = self._signature.takes.validator.validate_python(args)
         except ValidationError as error:
             raise WorkerError(f"wrong arguments: {explain(error)}", retryable=False) from None
         try:
-            result = self._function(**kwargs)
-            if not isinstance(result, _PLAIN) and inspect.isawaitable(result):
-                result = loop.call(result)
+            with self._state.calling():
+                result = _finished(self._signature.call(kwargs))
         except WorkerError:
             raise
         except (Exception, SystemExit) as error:
@@ -52,28 +50,108 @@ class FunctionWorker(BaseWorker):
         return WorkerOutput(self._checked(result), latency_ms=(perf_counter() - start) * 1000)
 
     def _checked(self, result: Any) -> Any:
+        returns = self._signature.returns
         try:
-            result = self._returns.validator.validate_python(result, by_name=True)
+            result = returns.validator.validate_python(result, by_name=True)
         except ValidationError as error:
             raise WorkerError(f"its result does not fit its return type: {explain(error)}") from None
         if not isinstance(result, _PLAIN):
-            with suppress(ValueError, TypeError):  # what JSON cannot hold, such as a data frame, is passed on as it is
-                return self._returns.dump_python(result, mode="json", by_alias=True)
+            with suppress(ValueError, TypeError, RecursionError):  # what JSON cannot hold is passed on as it is
+                exact = returns.dump_python(result, by_alias=True)
+                return returns.dump_python(result, mode="json", by_alias=True) if _is_json(exact) else exact
         return result
 
     @property
     def endpoint(self) -> str:
-        return f"function {self._tool_name}"
+        return f"function {self._tool.name}"
 
-    @cached_property
+    @property
     def identity(self) -> str | None:
-        """The function's code, the file that holds it, and what it is bound to or closes over."""
-        function = inspect.unwrap(self._function)
-        if (code := getattr(function, "__code__", None)) is None:
-            return None
-        owner = getattr(self._function, "__self__", None)
-        state = (getattr(owner, "__dict__", owner), function.__defaults__, inspect.getclosurevars(function).nonlocals)
-        digest = hashlib.sha256(marshal.dumps(code, 2) + repr(state).encode())  # later versions vary with refcounts
-        with suppress(OSError):  # a notebook's cell has no file
-            digest.update(Path(code.co_filename).read_bytes())
-        return f"{self.endpoint} {digest.hexdigest()}"
+        return self._state.identity()
+
+
+def _finished(result: Any) -> Any:
+    """What a call gave, awaited if it is to be awaited, and as a list if it is a generator."""
+    if isinstance(result, _PLAIN):
+        return result
+    if inspect.isawaitable(result):
+        return _finished(loop.call(result))
+    if isinstance(result, AsyncIterator):
+        result = loop.call(_collected(result))
+    elif isinstance(result, Iterator) and not isinstance(result, io.IOBase):
+        result = list(islice(result, MAX_ITEMS + 1))
+    else:
+        return result
+    if len(result) > MAX_ITEMS:
+        raise WorkerError(f"it yields more than the limit of {MAX_ITEMS:,} items", retryable=False)
+    return result
+
+
+async def _collected(stream: AsyncIterator[Any]) -> list[Any]:
+    items = []
+    async for item in stream:
+        items.append(item)
+        if len(items) > MAX_ITEMS:
+            break
+    return items
+
+
+def _is_json(value: Any) -> bool:
+    """Whether JSON would lose nothing of it. It has no infinity and no bytes."""
+    if isinstance(value, dict):
+        return all(map(_is_json, value.values()))
+    if isinstance(value, list | tuple | set | frozenset):
+        return all(map(_is_json, value))
+    return math.isfinite(value) if isinstance(value, float) else not isinstance(value, bytes)
+
+
+class _State:
+    """What decides a function's output. It is read again for every call, since a notebook's user changes things.
+
+    What the function changes itself, such as a counter or a memo, does not count: its effects are `none`. A change is
+    known to be its own only if no tool that writes ran meanwhile.
+    """
+
+    lock = threading.Lock()
+    writes_begun = writes_ended = 0
+
+    def __init__(self, tool: Tool) -> None:
+        self._tool, self._salt = tool, os.urandom(16)
+        self._identity: str | None = None
+        self._seen: str | None = ""  # None once it could not be read, which is not tried again
+        self._running = self._writes_before = 0
+        self._lock = threading.RLock()
+
+    def identity(self) -> str | None:
+        with self._lock:
+            changing_itself = self._identity and self._running and self._writes_before == _State.writes_begun
+            if self._seen is not None and not changing_itself and (now := self._read()) != self._seen:
+                self._identity = self._seen = now
+            return self._identity
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        if self._tool.effects != "none":
+            with _State.lock:
+                _State.writes_begun += 1
+            try:
+                yield
+            finally:
+                with _State.lock:
+                    _State.writes_ended += 1
+            return
+        with self._lock:
+            if watched := self._identity and self.identity():  # with no cache, nobody asks
+                self._writes_before = self._writes_before if self._running else _State.writes_ended
+                self._running += 1
+        try:
+            yield
+        finally:
+            if watched:
+                with self._lock:
+                    self._running -= 1
+                    if self._writes_before == _State.writes_begun:
+                        self._seen = self._read() or ""
+
+    def _read(self) -> str | None:
+        return fingerprint((self._tool.function, self._tool.returns), self._salt)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 from dotenv import load_dotenv
@@ -12,7 +13,7 @@ from orchestai.core.errors import InputError, unknown
 from orchestai.core.schema import item_of, type_of
 from orchestai.core.settings import Settings
 from orchestai.core.settings.workers import ToolSettings
-from orchestai.core.tool import Tool
+from orchestai.core.tool import Tool, read_schema
 from orchestai.core.worker import BaseWorker
 from orchestai.storage.parts import resolve
 from orchestai.workers import mcp
@@ -36,26 +37,29 @@ def assemble(
     """
     load_dotenv(".env")
     tools = dict(catalogue)
-    own: dict[str, BaseWorker] = {name: FunctionWorker(tool) for name, tool in tools.items() if tool.function}
+    own: dict[str, BaseWorker] = {}
+    coded = {name for name, tool in tools.items() if tool.function or name in builtin}
     for server, options in settings.mcp.items():
         for tool, worker in mcp.connect(server, options):
-            if tool.name in own or tool.name in builtin:  # a bare definition, as a trained planner keeps, gives way
+            if tool.name in own or tool.name in coded:  # a bare definition, as a trained planner keeps, gives way
                 raise InputError(f"mcp.{server}: there is already a tool named {tool.name!r}; give the server a prefix")
             tools[tool.name], own[tool.name] = tool, worker
 
     for name, changes in settings.tools.items():
-        if changes.prompt and name not in own and name not in builtin and (changes.description or name not in tools):
+        if changes.prompt and name not in own and name not in coded and (changes.description or name not in tools):
             tools[name] = _defined(name, changes)
         elif name in tools:
-            fields = changes.model_dump(
-                include={"description", "task_type", "effects", "returns", "confirm"}, exclude_none=True
-            )
-            tools[name] = replace(tools[name], **fields)
+            tools[name] = _changed(tools[name], changes)
         elif changes.description:
             raise InputError(f"tools.{name}: a new tool needs a 'prompt'")
-        else:  # one settings file may serve several catalogues
+        else:
+            # One settings file may serve several catalogues, but a misspelt name must not leave a tool unguarded.
+            guards = changes.model_fields_set & {"effects", "confirm"}
+            if guards or get_close_matches(name.lower(), [t.lower() for t in tools if t not in settings.tools], 1, 0.8):
+                raise InputError(f"tools.{name}: {unknown('tool', name, tools)}")
             log.warning("tools.%s is not used: %s", name, unknown("tool", name, tools))
 
+    own |= {name: FunctionWorker(tool) for name, tool in tools.items() if tool.function}
     pools = {name: _pool(tool, settings, own.get(name), builtin.get(name, ())) for name, tool in tools.items()}
     return Catalogue(tools), {name: pool for name, pool in pools.items() if pool}
 
@@ -80,6 +84,27 @@ def settings_of(tool: str, settings: Settings, prompts: Prompts) -> ToolSettings
 
 def _prompted(tool: Tool, settings: Settings, worker: str, changes: ToolSettings) -> PromptedWorker:
     return PromptedWorker(tool, changes, named_chat_worker(settings, worker, tool.task_type, changes))
+
+
+def _changed(tool: Tool, settings: ToolSettings) -> Tool:
+    """A tool as its settings change it."""
+    where, parameters, defaults = f"tools.{tool.name}", dict(tool.parameters), {}
+    for name, given in settings.parameters.items():
+        if name not in parameters:
+            raise InputError(f"{where}.parameters: {unknown('parameter', name, parameters)}")
+        more = {"description": given} if isinstance(given, str) else read_schema(given, f"{where}.parameters.{name}")
+        old = parameters[name]
+        parameters[name] = replace(old, schema=old.schema | more, required=old.required and "default" not in more)
+        if "default" in more:
+            defaults[name] = more["default"]
+            for error in parameters[name].validator.iter_errors(more["default"]):
+                raise InputError(f"{where}.parameters.{name}.default: {error.message}")
+    fields = settings.model_dump(include={"description", "task_type", "effects", "confirm"}, exclude_none=True)
+    if settings.effects == "unsafe" and tool.effects != "unsafe":  # so a server's word that it only reads is void
+        fields.setdefault("confirm", True)
+    if settings.returns is not None:
+        fields["returns"] = read_schema(settings.returns, f"{where}.returns")
+    return replace(tool, parameters=parameters, defaults=defaults, **fields)
 
 
 def _defined(name: str, settings: ToolSettings) -> Tool:

@@ -1,11 +1,19 @@
 import asyncio
+import math
 import sys
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import lru_cache, partial
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
-from orchestai.core.tool import Tool
+from orchestai.core.tool import Tool, tool
 from orchestai.core.worker import WorkerError
 from orchestai.workers.function import FunctionWorker
 
@@ -47,7 +55,7 @@ def test_a_result_of_the_wrong_type_fails():
         worker(count).process({})
 
 
-@pytest.mark.parametrize("value", [object(), b"\xff", "$1.50", {"$step": "s1"}, None])
+@pytest.mark.parametrize("value", [object(), b"\xff", "$1.50", {"$step": "s1"}, None, {"x": [math.inf]}, [b"ab"]])
 def test_an_untyped_result_is_passed_on_unchanged(value):
     assert worker(lambda: value).process({}).output == value
 
@@ -78,9 +86,97 @@ def test_a_tool_that_exits_fails_alone():
     assert worker(stay).process({}).output == 1
 
 
-def test_identity_follows_code_and_bound_state():
-    def scaled(factor):
-        return lambda x: x * factor
+def test_what_json_cannot_hold_is_passed_on_as_it_is():
+    def rows() -> np.ndarray:
+        return np.arange(3)
 
-    assert worker(scaled(2)).identity == worker(scaled(2)).identity != worker(scaled(3)).identity
+    def total(rows: np.ndarray) -> dict[str, int]:
+        return {"n": math.factorial(1000 * rows.sum())}
+
+    assert worker(total).process({"rows": worker(rows).process({}).output}).output == {"n": math.factorial(3000)}
+    itself = {}
+    itself["itself"] = itself
+    assert worker(lambda: itself).process({}).output is itself
+
+
+def test_a_generator_is_collected_and_its_errors_are_the_tool_s():
+    async def count(n: int) -> AsyncIterator[int]:
+        for number in range(n):
+            yield number
+
+    assert Tool.from_function(count).returns["type"] == "array"
+    assert worker(count).process({"n": 3}).output == [0, 1, 2]
+    with pytest.raises(WorkerError, match="ZeroDivisionError"):
+        worker(lambda: (1 / n for n in (1, 0))).process({})
+    with pytest.raises(WorkerError, match="limit"):
+        worker(lambda: iter(int, 1)).process({})
+
+
+class Holder:
+    def __init__(self, value):
+        self.value, self.calls = value, 0
+
+    def __repr__(self):
+        return "Holder"
+
+    def __call__(self):
+        self.calls += 1
+        return self.value
+
+
+def in_a_notebook(value):
+    names = {"VALUE": value}
+    exec("def helper(): return VALUE\ndef work(): return helper()", names)
+    return names["work"]
+
+
+HIDING_PLACES = [
+    lambda value: lambda: value,
+    lambda value: lambda x=value: x,
+    lambda value: lambda *, x=value: x,
+    lambda value: partial(lambda x: x, value),
+    lambda value: lru_cache(lambda: value),
+    lambda value: Holder(value),
+    lambda value: Holder(Holder(value)).__call__,
+    lambda value: Holder(np.array([0] * 2000 + [value] + [0] * 2000)),
+    in_a_notebook,
+]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=50)
+@given(st.sampled_from(HIDING_PLACES), st.integers(0, 9999))
+def test_identity_follows_a_value_wherever_it_is_held(hide, value):
+    first, same, other = (worker(hide(each)).identity for each in (value, value, value + 1))
+    assert first and first == same != other
+
+
+def test_identity_follows_code_and_is_not_shared_through_what_cannot_be_read():
     assert worker(lambda x: x + 1).identity != worker(lambda x: x + 2).identity
+    first, other = (worker(Holder(threading.Lock())) for _ in range(2))
+    assert first.identity and first.identity == first.identity != other.identity
+    assert worker(Holder(np.zeros(3_000_000))).identity is None
+
+
+def test_identity_follows_later_changes_but_not_the_tool_s_own():
+    holder = Holder(1)
+    read = worker(tool(effects="none")(holder))
+    before = read.identity
+    read.process({})
+    assert read.identity == before
+    holder.value = 2
+    assert read.identity != before
+
+
+def test_a_write_during_a_call_is_not_taken_for_the_tool_s_own_change():
+    rates, overlap = {"eur": 1}, threading.Barrier(2)
+    meet = overlap.wait
+
+    @tool(effects="none")
+    def rate():
+        return rates["eur"], meet(), meet()
+
+    read, write = worker(rate), worker(lambda: (meet(), rates.update(eur=2), meet()))
+    before = read.identity
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda each: each.process({}), [read, write]))
+    assert read.identity != before

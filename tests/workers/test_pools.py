@@ -72,6 +72,12 @@ def test_an_llm_stands_in_for_a_function_or_definition_only_where_a_pool_says_so
         ({"tools": {"risks": {"prompt": "Risks in {text}"}}}, "needs an LLM"),
         ({"preset": "groq", "tools": {"summarize": {"prompt": "{txt}"}}}, "did you mean 'text'"),
         ({"preset": "groq", "tools": {"transcribe": {"pool": "gpt-oss-20b"}}}, "reads text"),
+        ({"tools": {"send": {"effects": "unsafe"}}}, "tools.send: unknown tool"),
+        ({"tools": {"sumarize": {"pool": "t5-small"}}}, "did you mean 'summarize'"),
+        ({"tools": {"write": {"returns": {"type": "text"}}}}, "tools.write.returns: not a valid JSON Schema"),
+        ({"tools": {"write": {"parameters": {"source": "Texts"}}}}, "did you mean 'sources'"),
+        ({"tools": {"translate": {"parameters": {"language": {"default": "xx"}}}}}, "language.default: 'xx' is not"),
+        ({"workers": {"own": UNCALLED | {"llm": "vertex_ai/gemini"}}}, "cloud credentials"),
         ({"preset": "grok"}, "did you mean 'groq'"),
         ({"task_types": {"spec": "nobody"}}, "task_types.spec"),
         ({"workers": {"own": {}}}, "exactly one of"),
@@ -82,6 +88,16 @@ def test_an_llm_stands_in_for_a_function_or_definition_only_where_a_pool_says_so
 def test_wrong_settings_are_named(config, says):
     with pytest.raises(InputError, match=re.escape(says)):
         built(config)
+
+
+def test_the_settings_change_a_function_s_defaults_and_consent():
+    def pay(amount: int, currency: str): ...
+
+    tool = built({"tools": {"pay": {"confirm": False, "parameters": {"currency": {"default": "NOK"}}}}}, [pay])[0][
+        "pay"
+    ]
+    assert (tool.confirm, tool.defaults, tool.parameters["currency"].required) == (False, {"currency": "NOK"}, False)
+    assert built({}, [pay])[0]["pay"].confirm
 
 
 def test_a_tool_with_no_code_fills_its_prompt_once():

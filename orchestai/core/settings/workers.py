@@ -1,9 +1,12 @@
 """The settings of workers, of the tools that they serve, and of the server."""
 
+import json
+import os
+import re
 from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from orchestai.core.settings.base import Section
 from orchestai.core.tool import Effects
@@ -11,6 +14,13 @@ from orchestai.core.tool import Effects
 _ONE_OR_MANY = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
 Names = Annotated[list[str], _ONE_OR_MANY]
 WorkerName = Annotated[str, AfterValidator(lambda name: normalize("NFC", name))]  # editors differ in how they write é
+Text = Annotated[str, Field(coerce_numbers_to_str=True)]
+Secret = Annotated[
+    SecretStr, BeforeValidator(lambda value: json.dumps(value) if isinstance(value, int | float) else value)
+]
+
+VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")  # ${NAME}, ${env:NAME} or ${NAME:-default}
+_KEY_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
 class Price(Section):
@@ -84,22 +94,45 @@ class ToolSettings(Sampling):
 
 
 class McpSettings(Section):
-    """An MCP server: a `command` to start, or the `url` of one that is running."""
+    """An MCP server: a `command` to start, or the `url` of one that is running. An entry of `mcpServers` is one."""
 
     command: str | None = None
-    args: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default_factory=list)
+    args: list[Text] = Field(default_factory=list)
+    cwd: str | None = None
+    env: dict[str, Secret] = Field(default_factory=dict)
     pass_env: Names = Field(default_factory=list)  # variables that the command may see, beyond PATH and the like
-    url: str | None = Field(None, pattern=r"^https?://")
+    url: str | None = Field(None, pattern=r"^(https?://|\$\{)")
+    headers: dict[str, Secret] = Field(default_factory=dict)
     api_key_env: str | None = None  # the variable that holds the url's bearer token
+    type: Literal["stdio", "http", "streamable-http", "streamable_http", "streamableHttp", "sse"] | None = None
+    disabled: bool = False
     tools: Names | None = None  # take only these
     prefix: str = ""
     start_timeout_s: float = Field(60, gt=0)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_other_clients_write_it(cls, data: Any, validate: Any) -> Any:
+        """Their keys for their own interface are dropped. So is what they approve: consent here is given here."""
+        spellings = {"serverUrl": "url", "httpUrl": "url", "transport": "type", "transportType": "type"}
+        if isinstance(data, dict):
+            theirs = ("autoApprove", "alwaysAllow", "trust", "timeout", "description", "name")
+            data = {spellings.get(key, key): value for key, value in data.items() if key not in theirs}
+        return validate(data)
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
         if (self.command is None) == (self.url is None):
             raise ValueError("give either 'command' or 'url'")
         return self
+
+    def secrets(self) -> set[str]:
+        """What it is given that may be a key: each header's last word, and the variables that are named like one."""
+        values = [secret.get_secret_value() for secret in self.headers.values()]
+        values += [secret.get_secret_value() for name, secret in self.env.items() if _KEY_NAME.search(name)]
+        written = " ".join([*values, *self.args, self.url or ""])
+        values += [os.environ.get(match[1], "") for match in VARIABLE.finditer(written) if _KEY_NAME.search(match[1])]
+        return {value.split()[-1] for value in values if value.strip() and not VARIABLE.search(value)}
 
 
 class LocalSettings(Section):
