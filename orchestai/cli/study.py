@@ -121,10 +121,13 @@ def export(
     reports = publish.export(out, runs=runs, studies=_names(studies), force=force)
     for report in reports:
         if report.withheld:
-            print(f"{report.study}: kept the published rows, as {report.withheld}; --force replaces them")
+            advice = "; --force replaces them" if report.planned else ""
+            print(f"{report.study}: kept the published rows, as {report.withheld}{advice}")
         else:
             failed = f", {report.failed} failed" if report.failed else ""
             print(f"{report.study}: exported {report.finished} of {report.planned} trials to {out}{failed}")
+        if report.finished + report.failed < report.planned:
+            print(f"{'':2}`orchestai study status {report.study}` says why the others have to run")
     if not reports:
         print(f"Nothing to export: no study has been run into {runs}")
 

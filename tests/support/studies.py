@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from unittest.mock import patch
 
@@ -11,7 +12,9 @@ import polars as pl
 import yaml
 
 from orchestai.research.studies import logbook
+from orchestai.research.studies.job import concluded
 from orchestai.research.studies.launch import JobMaker
+from orchestai.research.studies.reads import NOTES
 from orchestai.research.studies.state import StudyState
 from orchestai.research.studies.store import RECORD
 
@@ -43,11 +46,11 @@ def enact(notebook, file="study.yaml"):
     jobs = JobMaker(state, state.store.folder)
     for job in [jobs.make(standing.trial, {}) for standing in state.standings() if not standing.finished]:
         job.folder.mkdir(parents=True)
-        for name in (logbook.METRICS, logbook.EPOCHS):
+        for name in (logbook.METRICS, logbook.EPOCHS, NOTES):
             (job.folder / name).touch()
         with patch.dict(os.environ, {logbook.TRIAL_VARIABLE: str(job.folder)}):
             failed = notebook(**job.arguments) is False
         error = f"In [3]: OSError: {job.folder}/weights.bin on {os.uname().nodename}"
-        outcome = {"status": "failed", "error": error} if failed else {"status": "ok"}
-        job.record.model_copy(update=outcome).write(job.folder / RECORD)
+        record = job.record.model_copy(update={"error": error if failed else None, "started": time.time()})
+        concluded(job, record, time.time_ns()).write(job.folder / RECORD)
     state.remember()

@@ -10,7 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from orchestai.core.errors import InputError
-from orchestai.research.export.schema import GROUP, TABLES, published_tables, read_published, stack
+from orchestai.research.export.folder import published_tables, read_published
+from orchestai.research.export.schema import GROUP, TABLES, stack
 from orchestai.research.studies import logbook
 from orchestai.research.studies.store import Record
 from orchestai.research.studies.trials import Trial
@@ -45,7 +46,11 @@ def collect(
         for file in (file for trial in finished for file in sorted(trial.glob(f"{logbook.TABLES}/*.parquet"))):
             frame = pl.read_parquet(file, glob=False).with_columns(trial=pl.lit(file.parents[1].name))
             logged[file.name.partition(".")[0]].append(frame)
-    parts = {name: [_with_keys(stack(name, frames), trials)] for name, frames in logged.items()} | {"trials": [trials]}
+    parts = {name: [_with_keys(stack(name, frames), trials)] for name, frames in logged.items()}
+    if finished:
+        labels = _told_apart(parts["metrics"][0], local)
+        parts = {name: [_relabelled(table, labels)] for name, (table,) in parts.items()}
+    parts["trials"] = [trials]
     for name in published_tables(published) if exported else ():
         if only in (None, name) and "trial" in (table := read_published(published, name)).columns:
             parts.setdefault(name, []).append(table.filter(pl.col("trial").is_in(exported)))
@@ -72,11 +77,34 @@ def _with_keys(table: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(*of_trial, pl.col("subset").fill_null("all")) if len(table) else table
 
 
+def _told_apart(metrics: pl.DataFrame, local: Sequence[tuple[Trial, Record]]) -> pl.DataFrame:
+    """A `label` for each trial and logged method whose name alone would have different settings averaged together.
+
+    Settings may all log one baseline. If their values for it differ, it depends on the setting, and is named for it.
+    """
+    last = metrics.unique(["trial", *GROUP], keep="last")
+    differing = last.filter(pl.col("value").n_unique().over(*GROUP, "seed") > 1)["method"].unique()
+    trials, rows = {record.trial: trial for trial, record in local}, []
+    for key, method in (
+        last.filter(pl.col("method").is_in(differing.implode())).select("trial", "method").unique().rows()
+    ):
+        own = trials[key].method
+        rows.append((key, method, own if f"{own} ".startswith(f"{method} ") else f"{method} ({own})"))
+    return pl.DataFrame(rows, dict.fromkeys(["trial", "method", "label"], pl.String), orient="row")
+
+
+def _relabelled(table: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    found = table.select("trial", "method").join(labels, ["trial", "method"], "left", maintain_order="left")
+    return table.with_columns(found.select(pl.coalesce("label", "method").alias("method")))
+
+
 def _row(trial: Trial, record: Record, redactor: Redactor) -> dict[str, object]:
     return record.model_dump(include=set(TABLES["trials"].columns)) | {
         "stage": trial.stage,
         "method": trial.method,
-        "parameters": redactor.json(json.dumps(record.parameters, ensure_ascii=False).encode()).decode(),
+        "dataset": trial.dataset,
+        "parameters": json.dumps(redactor.value(record.parameters), ensure_ascii=False),
+        "reads": None if record.reads is None else json.dumps(record.reads),
         "started": datetime.fromtimestamp(record.started, UTC).isoformat(timespec="seconds"),
         "wall_s": record.ended and record.ended - record.started,
     }

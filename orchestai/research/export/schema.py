@@ -1,5 +1,7 @@
 """The exported tables: their columns, types and meanings. docs/results.md is generated from this."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +41,7 @@ KEYS = {
     "subset": Column(TEXT, "The part of it that was scored; `all` by default"),
 }
 _METRIC = {"metric": Column(TEXT, "The metric's name")}
-_VALUE = {"value": Column(REAL, "Null where it was not a finite number", True)}
+_VALUE = {"value": Column(REAL, "Null where it does not apply, or was not a finite number", True)}
 _INTERVAL = {
     "low": Column(REAL, "The lower end of its 95% bootstrap interval; null for one seed with no examples", True),
     "high": Column(REAL, "The upper end", True),
@@ -54,7 +56,7 @@ def _keys(*names: str) -> dict[str, Column]:
 LOGGED = Table("Whatever a notebook logged under that name.", KEYS)
 TABLES = {
     "leaderboard": Table(
-        "One row for each method and metric, over its finished trials.",
+        "One row for each method and metric that has a value in all of its finished trials.",
         _keys("study", "method", "dataset", "subset")
         | _METRIC
         | {"mean": Column(REAL, "The mean over seeds")}
@@ -90,7 +92,9 @@ TABLES = {
             "status": Column(TEXT, "`ok` or `failed`"),
             "error": Column(TEXT, "The cell that failed, and its error", True),
             "parameters": Column(TEXT, "Its parameters, as JSON"),
-            "fingerprint": Column(TEXT, "A checksum of all that its result depends on"),
+            "fingerprint": Column(TEXT, "A checksum of its code cells, parameters, seed and declared files"),
+            "reads": Column(TEXT, "The checksum of each file that it read, as JSON; null from OrchestAI 0.1", True),
+            "file": Column(TEXT, "The study file, from this folder", True),
             "commit": Column(TEXT, "The git commit of the study file's repository", True),
             "dirty": Column(FLAG, "Whether tracked files differed from that commit", True),
             "snapshot": Column(TEXT, "A checksum of the source that it ran against"),
@@ -169,41 +173,41 @@ def conform(name: str, frame: pl.DataFrame, whole: bool = True) -> pl.DataFrame:
 
 
 def stack(name: str, frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Parts of one table as a whole, with every column that any of them has."""
-    return pl.concat([TABLES.get(name, LOGGED).empty(), *frames], how="diagonal_relaxed")
+    """Parts of one table as a whole, with every column that any of them has. No value is changed on the way.
+
+    Where parts disagree on a column's type, and no type holds all their numbers exactly, the first keeps the column.
+    The others' values go into one named for their type, such as `size_string`.
+    """
+    frames = [TABLES.get(name, LOGGED).empty(), *frames]
+    types = dict.fromkeys(pair for frame in frames for pair in frame.schema.items())
+    for column in [column for column, count in Counter(column for column, _ in types).items() if count > 1]:
+        given = [frame[column] for frame in frames if column in frame.columns]
+        kept = _common_type([values for values in given if values.count()] or given[:1])
+        for place, frame in enumerate(frames):
+            if column in frame.columns and (dtype := frame.schema[column]) != kept:
+                if not _fits(frame[column], kept):
+                    aside = "_".join([column, *re.findall(r"[a-z\d]+", str(dtype).lower())])
+                    frame = frame.with_columns(pl.coalesce({column, aside} & set(frame.columns)).alias(aside))
+                    frames[place] = frame.drop(column)
+                else:
+                    frames[place] = frame.cast({column: kept}) if frame[column].count() else frame.drop(column)
+    return pl.concat(frames, how="diagonal_relaxed")
 
 
-def read_published(folder: Path, name: str) -> pl.DataFrame:
-    path = folder / f"{name}.parquet"
-    if not path.exists():
-        return stack(name, [])
-    try:
-        with path.open("rb") as file:
-            format = int(pl.read_parquet_metadata(file).get("format", FORMAT))
-        frame = pl.read_parquet(path, glob=False)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path}: not a readable Parquet file ({error}); restore or delete it") from None
-    if format > FORMAT:
-        raise InputError(f"{path}: has format {format}, which needs a newer OrchestAI")
-    return frame
+def _common_type(parts: list[pl.Series]) -> pl.DataType:
+    return next(
+        (dtype for dtype in (parts[0].dtype, WHOLE, REAL) if all(_fits(p, dtype) for p in parts)), parts[0].dtype
+    )
 
 
-def published_tables(folder: Path) -> list[str]:
-    """The names of the tables in `folder` that hold studies' rows."""
-    names = [path.stem for path in sorted(folder.glob("*.parquet"))]
-    return [name for name in names if "study" in read_published(folder, name).columns]
-
-
-def write_published(folder: Path, tables: dict[str, pl.DataFrame]) -> None:
-    """Write the tables that differ from those in `folder`. None is replaced until all are ready."""
-    ready = {}
-    for name, frame in tables.items():
-        path = folder / f"{name}.parquet"
-        if not (path.exists() and frame.equals(read_published(folder, name))):
-            ready[path] = path.with_suffix(".partial")
-            frame.write_parquet(ready[path], compression="zstd", compression_level=9, metadata={"format": str(FORMAT)})
-    for path, partial in ready.items():
-        partial.replace(path)
+def _fits(values: pl.Series, dtype: pl.DataType) -> bool:
+    """Whether `dtype` holds these values exactly. Flags widen to whole numbers, and those to fractions."""
+    if values.dtype == dtype or not values.count():
+        return True
+    widens = (values.dtype == FLAG or values.dtype.is_integer() or (values.dtype.is_float() and dtype == REAL)) and (
+        dtype in (WHOLE, REAL)
+    )
+    return widens and values.cast(dtype, strict=False).cast(values.dtype, strict=False).equals(values)
 
 
 def reference() -> str:

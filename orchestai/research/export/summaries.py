@@ -42,7 +42,8 @@ class _Scores:
 
 def summarise(study: Study, metrics: pl.DataFrame, predictions: pl.DataFrame) -> dict[str, pl.DataFrame]:
     # Where several trials of one seed log the same method, as each might a baseline, that seed still counts once.
-    by_seed = metrics.drop_nulls("value").group_by(*GROUP, "seed", maintain_order=True)
+    # A mean over just the seeds that had a value would flatter a method that fails on the others.
+    by_seed = metrics.filter(~pl.col("value").has_nulls().over(GROUP)).group_by(*GROUP, "seed", maintain_order=True)
     results = (
         by_seed.agg(pl.mean("value"), pl.max("n"), pl.col("trial").str.join(" "))
         .group_by(GROUP, maintain_order=True)

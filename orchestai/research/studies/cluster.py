@@ -14,8 +14,8 @@ from typing import Any
 from joblib import cpu_count
 
 from orchestai.core.errors import InputError, OrchestAIError
+from orchestai.core.extras import require
 from orchestai.research.studies.definition import Stage
-from orchestai.research.studies.extras import require
 from orchestai.research.studies.job import Job, Submit, run_job
 from orchestai.research.studies.store import Record
 
@@ -31,7 +31,7 @@ def on_ray(address: str, workers: int | None, stages: Mapping[str, Stage]) -> It
         task, submitted = ray.remote(run_on_node), []
 
         def submit(job: Job) -> Future[Record]:
-            stage, source = job.stage, {"env_vars": {"PYTHONPATH": str(job.snapshot)}}
+            stage, source = job.stage, {"env_vars": {"PYTHONPATH": str(job.watch.snapshot)}}
             needs = {"num_cpus": stage.cpus or 1, "num_gpus": stage.gpus}
             submitted.append(task.options(**needs, max_retries=stage.retries, runtime_env=source).remote(job))
             return submitted[-1].future()
@@ -44,8 +44,8 @@ def on_ray(address: str, workers: int | None, stages: Mapping[str, Stage]) -> It
 
 
 def run_on_node(job: Job, **options: Any) -> Record:
-    if not (job.snapshot.is_dir() and job.working_folder.is_dir()):
-        raise OrchestAIError(f"a node cannot see {job.folder.parent} or {job.working_folder}; they must be shared")
+    if not (job.watch.snapshot.is_dir() and job.watch.working_folder.is_dir()):
+        raise OrchestAIError(f"a node cannot see {job.watch.runs} or {job.watch.working_folder}; they must be shared")
     os.environ["HOME"] = os.environ.get(_REAL_HOME) or str(Path.home())  # where the user's models are cached
     return run_job(job, job.stage.cpus or 1, **options)
 
@@ -53,7 +53,7 @@ def run_on_node(job: Job, **options: Any) -> Record:
 @contextmanager
 def connected(address: str, workers: int | None, stages: Mapping[str, Stage]) -> Iterator[Any]:
     """Yield the `ray` module, started on this machine or joined to the cluster at `address`."""
-    require("ray")
+    require("ray", "ray", "optuna")
     if workers and address != LOCAL:
         raise InputError("workers: on a cluster, its size and each stage's `cpus` decide how many trials run at once")
     with ExitStack() as stack:

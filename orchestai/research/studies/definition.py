@@ -2,7 +2,6 @@
 
 # ruff: noqa: RUF012 (pydantic copies mutable defaults)
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
@@ -28,17 +27,8 @@ MAX_TRIALS = 100_000
 ONLY_STAGE = "main"
 
 
-def _numbers(value: JsonValue) -> JsonValue:
-    """Read `1e-3` as the number that it looks like; to YAML 1.1 it is text."""
-    if isinstance(value, dict):
-        return {key: _numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_numbers(item) for item in value]
-    return float(value) if isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d{1,2}", value) else value
-
-
 def _counted(seeds: Any) -> Any:
-    return list(range(seeds)) if type(seeds) is int and seeds <= MAX_TRIALS else seeds
+    return list(range(seeds)) if type(seeds) is int and 0 <= seeds <= MAX_TRIALS else seeds
 
 
 def _distinct(seeds: list[int]) -> list[int]:
@@ -48,8 +38,7 @@ def _distinct(seeds: list[int]) -> list[int]:
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
-Value = Annotated[JsonValue, AfterValidator(_numbers)]
-Parameters = dict[str, Value]
+Parameters = dict[str, JsonValue]
 Points = Annotated[list[Parameters], Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
@@ -94,7 +83,7 @@ class Range(Section):
         return self
 
 
-Choices = Annotated[list[Value], Field(min_length=1)]
+Choices = Annotated[list[JsonValue], Field(min_length=1)]
 Dimension = Annotated[
     Annotated[Choices, Tag("choices")] | Annotated[Range, Tag("range")],
     Discriminator(lambda given: "choices" if isinstance(given, list) else "range"),
@@ -191,6 +180,15 @@ def load_study(file: PathLike) -> Study:
         return Study.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error)}") from None
+
+
+def is_named(file: PathLike, name: str) -> bool:
+    """Whether `file` is a study of this name."""
+    try:
+        content = read_document(file)
+    except InputError:
+        return False
+    return isinstance(content, dict) and content.get("name") == name
 
 
 @contextmanager

@@ -16,10 +16,14 @@ from typing import Any
 import psutil
 
 from orchestai.research.studies.definition import Stage
-from orchestai.research.studies.logbook import EPOCHS, METRICS, OUTPUT, TABLES, TRIAL_VARIABLE, append_lines
+from orchestai.research.studies.logbook import EPOCHS, METRICS, OUTPUT, TABLES, TRIAL_VARIABLE, append_lines, not_finite
+from orchestai.research.studies.reads import NOTES, Watch, combined
 from orchestai.research.studies.store import RECORD, Record, Store
+from orchestai.research.studies.trials import secrets_in, without
+from orchestai.storage.files import write_text
 from orchestai.storage.redaction import Redactor
 
+STDOUT, STDERR = "stdout.txt", "stderr.txt"
 NOTEBOOK, ARGUMENTS, OUTCOME = "notebook.ipynb", "parameters.json", "outcome.json"
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "RAYON", "NUMBA")] + [
     "POLARS_MAX_THREADS"
@@ -35,8 +39,9 @@ class Job:
     notebook: str
     arguments: dict[str, Any]  # the parameters, the seed, and the paths handed over
     folder: Path
-    working_folder: Path
-    snapshot: Path
+    watch: Watch
+    named: set[str]  # what might be files' names, in its code and parameters
+    metrics: list[str]  # those that the study compares; none for all
 
 
 # A back end is a context that yields this. Leaving the context ends the jobs that still run.
@@ -55,7 +60,7 @@ def run_job(job: Job, threads: int, cancelled: Callable[[], bool] = lambda: Fals
         record.attempts += 1
         record.write(job.folder / RECORD)
         _log(job, "started", attempt=record.attempts)
-        began = time.time()
+        began_ns = time.time_ns()
         try:
             outcome = _attempt(job, threads, cancelled)
         except _Stopped as stop:
@@ -65,15 +70,27 @@ def run_job(job: Job, threads: int, cancelled: Callable[[], bool] = lambda: Fals
             elif record.attempts > job.stage.retries:
                 record.status = "failed"
         else:
-            outcome["startup_s"] = outcome.pop("first_cell") - began
-            record = record.model_copy(update=outcome | {"status": "failed" if outcome["error"] else "ok"})
-        record.error = record.error and Redactor().text(record.error)[:MAX_ERROR_LENGTH]
+            outcome["startup_s"] = outcome.pop("first_cell") - began_ns / 1e9
+            record = concluded(job, record.model_copy(update=outcome), began_ns)
+        record.error = (
+            record.error and Redactor().text(without(secrets_in(job.arguments), record.error))[:MAX_ERROR_LENGTH]
+        )
         _log(job, "ended", attempt=record.attempts, error=record.error)
+    _redact(job)
     record.ended = time.time()
     record.write(job.folder / RECORD)
     if record.status == "ok":
         Store(job.folder.parent).archive(record.trial)
     return record
+
+
+def concluded(job: Job, record: Record, began_ns: int) -> Record:
+    """The record of a trial whose notebook has ended, with its verdict and what it read."""
+    error, reads = record.error, combined([job.record.reads, job.watch.reads(job.named, began_ns)])
+    (job.folder / NOTES).unlink()
+    if not error and (broken := [name for name in not_finite(job.folder) if name in job.metrics or not job.metrics]):
+        error = f"the metric {broken[0]!r} is NaN or infinite; log None where a metric does not apply"
+    return record.model_copy(update={"status": "failed" if error else "ok", "error": error, "reads": reads})
 
 
 def kill_processes(folder: Path) -> None:
@@ -89,20 +106,20 @@ def _attempt(job: Job, threads: int, cancelled: Callable[[], bool]) -> dict[str,
     environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
     environment |= {
         TRIAL_VARIABLE: str(job.folder),
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(job.snapshot), os.environ.get("PYTHONPATH")])),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(job.watch.snapshot), os.environ.get("PYTHONPATH")])),
         "PYTHONHASHSEED": "0",
     }
-    command = [sys.executable, "-P", "-m", f"{__package__}.kernel", str(job.folder)]
+    command = [sys.executable, "-P", "-m", f"{__package__}.kernel", str(job.folder), job.watch.settings()]
     deadline = time.monotonic() + job.stage.timeout
     with (
-        (job.folder / "stdout.txt").open("ab") as stdout,
-        (job.folder / "stderr.txt").open("ab") as stderr,
+        (job.folder / STDOUT).open("ab") as stdout,
+        (job.folder / STDERR).open("ab") as stderr,
         subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=stderr,
-            cwd=job.working_folder,
+            cwd=job.watch.working_folder,
             env=environment,
             start_new_session=True,
         ) as process,
@@ -121,7 +138,7 @@ def _attempt(job: Job, threads: int, cancelled: Callable[[], bool]) -> dict[str,
     if process.returncode < 0:
         raise _Stopped(f"killed by signal {-process.returncode}")
     if process.returncode:
-        raise _Stopped((job.folder / "stderr.txt").read_text(errors="replace").strip().rpartition("\n")[2])
+        raise _Stopped((job.folder / STDERR).read_text(errors="replace").strip().rpartition("\n")[2])
     outcome = json.loads((job.folder / OUTCOME).read_bytes())
     (job.folder / OUTCOME).unlink()
     return outcome
@@ -129,13 +146,21 @@ def _attempt(job: Job, threads: int, cancelled: Callable[[], bool]) -> dict[str,
 
 def _reset(job: Job) -> None:
     """Clear what an earlier attempt recorded, so that nothing counts twice. Its logs stay."""
-    for name in (METRICS, EPOCHS):
+    for name in (METRICS, EPOCHS, NOTES):
         (job.folder / name).write_bytes(b"")
     for name in (TABLES, OUTPUT):
         shutil.rmtree(job.folder / name, ignore_errors=True)
     (job.folder / OUTPUT).mkdir(exist_ok=True)
     (job.folder / NOTEBOOK).write_text(job.notebook, encoding="utf-8")
     (job.folder / ARGUMENTS).write_text(json.dumps(job.arguments, indent=1) + "\n")
+
+
+def _redact(job: Job) -> None:
+    """The notebook needed its parameters whole. What is kept and archived holds no secret among them."""
+    hidden = secrets_in(job.arguments)
+    for name in (NOTEBOOK, ARGUMENTS, STDOUT, STDERR):
+        text = (job.folder / name).read_text(encoding="utf-8", errors="replace")
+        write_text(job.folder / name, without(hidden, text))
 
 
 def _running_cell(job: Job) -> str:

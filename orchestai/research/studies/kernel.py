@@ -1,4 +1,4 @@
-"""A trial's own process: `python -m orchestai.research.studies.kernel FOLDER` executes the notebook in FOLDER."""
+"""A trial's own process: `python -m orchestai.research.studies.kernel FOLDER WATCH` runs FOLDER's notebook."""
 
 import json
 import logging
@@ -23,8 +23,10 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
 
 from orchestai.core.errors import InputError
-from orchestai.research.studies import logbook
+from orchestai.research.studies import logbook, watch
 from orchestai.research.studies.job import ARGUMENTS, NOTEBOOK, OUTCOME, kill_processes
+from orchestai.storage.files import write_text
+from orchestai.storage.redaction import Redactor
 from orchestai.storage.settings import load_settings
 
 
@@ -44,7 +46,7 @@ def execute(folder: Path) -> dict[str, Any]:
     (folder / "environment.json").write_text(json.dumps(machine, indent=1) + "\n")
     with suppress(InputError):  # a user's `config` need not be ours
         settings = load_settings(arguments.get("config") or None)
-        (folder / "settings.yaml").write_text(yaml.safe_dump(settings.model_dump(mode="json")), encoding="utf-8")
+        write_text(folder / "settings.yaml", yaml.safe_dump(Redactor().value(settings.model_dump(mode="json"))))
 
     path, error = folder / NOTEBOOK, None
     template = str(path).replace("{", "{{").replace("}", "}}")  # papermill formats its paths
@@ -104,5 +106,6 @@ def _die_with_parent(folder: Path) -> None:
 if __name__ == "__main__":
     logging.getLogger("papermill").setLevel(logging.ERROR)  # it warns of parameters that it merely cannot parse
     trial = Path(sys.argv[1])
+    os.environ[watch.VARIABLE] = sys.argv[2]  # for the processes that this one starts
     threading.Thread(target=_die_with_parent, args=[trial], daemon=True).start()
     (trial / OUTCOME).write_text(json.dumps(execute(trial)))

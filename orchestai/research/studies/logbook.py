@@ -33,7 +33,8 @@ def log_metrics(
     """Record results for export. Call it as often as you like; of two values for one metric the later counts.
 
     Args:
-        metrics: Numbers by name. None, NaN and infinity are kept as missing values.
+        metrics: Numbers by name. None means that one does not apply. NaN or infinity in a metric that the study
+            compares fails the trial.
         method: What was measured. By default the trial's `method` parameter, else a label from its other parameters.
         dataset: By default the trial's `dataset` parameter.
         subset: The part of the data set that was scored.
@@ -63,6 +64,13 @@ def append_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         file.write("".join(json.dumps(row) + "\n" for row in rows))
 
 
+def not_finite(trial: Path) -> list[str]:
+    """The metrics whose last value in a trial was NaN or infinite."""
+    rows = map(json.loads, (trial / METRICS).read_bytes().splitlines())
+    last = {(row["method"], row["dataset"], row["subset"], row["metric"]): row["finite"] for row in rows}
+    return [metric for (*_, metric), finite in last.items() if not finite]
+
+
 def load_ipython_extension(shell: object) -> None:
     """Record each epoch that a trainer reports. A trial's kernel calls this as it starts."""
 
@@ -85,10 +93,11 @@ def _scores(metrics: Mapping[str, Any]) -> list[dict[str, Any]]:
     rows = []
     for name, value in metrics.items():
         try:
-            number = math.nan if value is None else float(value)
-        except (TypeError, ValueError, RuntimeError):
+            number = None if value is None else float(value)
+        except (TypeError, ValueError, RuntimeError, OverflowError):
             raise InputError(f"log_metrics: {name!r} is a {type(value).__name__}, not one number") from None
-        rows.append({"metric": str(name), "value": number if math.isfinite(number) else None})
+        finite = number is None or math.isfinite(number)
+        rows.append({"metric": str(name), "value": number if finite else None, "finite": finite})
     return rows
 
 

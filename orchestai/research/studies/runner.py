@@ -13,6 +13,7 @@ import polars as pl
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError
+from orchestai.core.html import html_table
 from orchestai.core.inputs import PathLike
 from orchestai.research.export.schema import PUBLISHED
 from orchestai.research.studies.cluster import LOCAL, on_ray
@@ -20,6 +21,7 @@ from orchestai.research.studies.job import Job, Submit
 from orchestai.research.studies.launch import JobMaker
 from orchestai.research.studies.local import on_this_machine
 from orchestai.research.studies.logbook import OUTPUT, append_lines
+from orchestai.research.studies.reads import Today
 from orchestai.research.studies.state import Standing, StudyState
 from orchestai.research.studies.store import FORMAT, RECORD, RUNS, Record
 from orchestai.research.studies.trials import Trial
@@ -38,6 +40,11 @@ class StudyResult:
     @property
     def ok(self) -> bool:
         return bool(self.trials["status"].is_in(["ok", "exported"]).all())
+
+    def _repr_html_(self) -> str:
+        """Each method's trials, counted by how they stand."""
+        counts = self.trials.group_by("stage", "method", "dataset", "status", "note", maintain_order=True).len("trials")
+        return html_table(f"{self.name}: {len(self.trials)} trials, {self.ran} run now", counts.to_dicts())
 
     @classmethod
     def of(cls, state: StudyState, standings: list[Standing], ran: int = 0) -> "StudyResult":
@@ -88,6 +95,10 @@ def run_study(
             standings = run.finish(force)
         if wide := state.imprecise(standings):
             run.say(f"still wider than the stopping rule asks after {state.seed_count} seeds: {', '.join(wide)}")
+    today = Today(state.today.folder)  # files may have been edited meanwhile
+    for standing in standings if run.ran else ():
+        if standing.status == "ok" and standing.record and (changed := today.changed(standing.record.reads)):
+            standing.status, standing.note = "pending", f"{changed[0]} changed while the study ran"
     return StudyResult.of(state, standings, run.ran)
 
 
@@ -144,7 +155,8 @@ class _Run:
                 if failed := [other for other in trial.upstream if not now[other].finished]:
                     settle(Standing(trial, "blocked", f"needs {failed[0]}"))
                 else:
-                    job = self.jobs.make(trial, self._inputs(trial, now))
+                    earlier = filter(None, (now[other].record for other in trial.upstream))
+                    job = self.jobs.make(trial, self._inputs(trial, now), earlier)
                     running[self.submit(job)] = trial, job
             # An endless wait would not hear Ctrl-C, as polars' signal handler has the system restart it.
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:

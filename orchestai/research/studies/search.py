@@ -13,6 +13,7 @@ import polars as pl
 import yaml
 
 from orchestai.core.errors import InputError, OrchestAIError, unknown
+from orchestai.core.html import html_table
 from orchestai.core.inputs import PathLike
 from orchestai.research.studies import cluster
 from orchestai.research.studies.definition import Range, Search
@@ -22,6 +23,7 @@ from orchestai.research.studies.logbook import EPOCHS
 from orchestai.research.studies.state import StudyState
 from orchestai.research.studies.store import RUNS, SEARCHED, Record, Store
 from orchestai.research.studies.trials import Trial, digest, merged
+from orchestai.storage.files import replacing, write_text
 from orchestai.storage.settings import load_settings
 
 _BEST = "best_so_far"
@@ -35,6 +37,9 @@ class SearchResult:
     score: float
     file: Path
     trials: pl.DataFrame
+
+    def _repr_html_(self) -> str:
+        return html_table(f"The best setting scored {self.score:.4g}, and is in {self.file}", self.trials.to_dicts())
 
 
 def search_study(
@@ -72,8 +77,9 @@ def search_study(
     if not scored:
         raise OrchestAIError(f"every trial failed; the first with: {trials[0]['error']}")
     best, score = {key: scored[0][key] for key in plan.space}, scored[0]["score"]
-    target.write_text(_as_yaml(plan, base, best, score), encoding="utf-8")
-    _epoch_scores(plan, tried, store.folder).write_parquet(state.store.folder / SEARCHED)
+    write_text(target, _as_yaml(plan, base, best, score))
+    with replacing(state.store.folder / SEARCHED) as scratch:
+        _epoch_scores(plan, tried, store.folder).write_parquet(scratch)
     rows = scored + [trial for trial in trials if trial["error"]]
     return SearchResult(best, score, target, pl.DataFrame(rows, strict=False, infer_schema_length=None))
 

@@ -5,19 +5,20 @@ import importlib.util
 import json
 import shutil
 import tempfile
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import orchestai
 from orchestai.core.errors import InputError, unknown
+from orchestai.research.studies import watch
 from orchestai.research.studies.definition import Study, StudyStage
+from orchestai.research.studies.reads import PACKAGE, names_in
 from orchestai.research.studies.trials import digest, settings_of
+from orchestai.research.studies.watch import CLUTTER
 from orchestai.storage.files import read_text
 from orchestai.storage.folders import sha256
 from orchestai.storage.settings import DEFAULT_FILE
-
-CLUTTER = ("__pycache__", ".ipynb_checkpoints", ".git", ".DS_Store")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,16 @@ class Sources:
     folder: Path  # the notebook's, where its trials run
     modules: list[Path]
     checksums: dict[str, str]
+
+    def names(self, given: Collection[str]) -> set[str]:
+        """What might be files' names in the notebook's code, but for the defaults of the parameters `given`."""
+        lines = (
+            line
+            for code, tags in _code_cells(self.notebook, self.folder)
+            for line in code.splitlines()
+            if "parameters" not in tags or line.partition("=")[0].strip() not in given
+        )
+        return names_in("\n".join(lines))
 
 
 def read_sources(study: Study, stage: StudyStage, folder: Path) -> Sources:
@@ -64,8 +75,18 @@ def checksum(path: Path, pattern: str = "*") -> str:
     """The SHA-256 of a file, or of the names and contents of a folder's files."""
     if path.is_file():
         return sha256(path)
-    files = (file.relative_to(path) for file in path.rglob(pattern) if file.is_file())
-    return digest({file.as_posix(): sha256(path / file) for file in files if set(CLUTTER).isdisjoint(file.parts)})
+    files = (file for file in _walk(path, set()) if file.match(pattern))
+    return digest({file.relative_to(path).as_posix(): sha256(file) for file in files})
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """The files under a folder, through links too. A folder that several lead to is entered once."""
+    seen.add(folder.resolve())
+    for entry in sorted(entry for entry in folder.iterdir() if entry.name not in CLUTTER):
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and entry.resolve() not in seen:
+            yield from _walk(entry, seen)
 
 
 def snapshot(modules: list[Path], root: Path) -> Path:
@@ -77,11 +98,12 @@ def snapshot(modules: list[Path], root: Path) -> Path:
 
     with tempfile.TemporaryDirectory(dir=root) as scratch:
         copy = Path(scratch, "copy")
-        for source in [Path(orchestai.__file__).parent, *modules]:
+        for source in [PACKAGE, *modules]:
             if source.is_dir():
                 shutil.copytree(source, copy / source.name, ignore=ignored, dirs_exist_ok=True)
             else:
                 shutil.copy(source, copy)
+        shutil.copy(watch.__file__, copy / "sitecustomize.py")
         final = root / checksum(copy)[:16]
         try:
             copy.rename(final)

@@ -8,6 +8,7 @@
 A trial is finished from the moment that its record says "ok". Nothing is overwritten: a rerun is a new trial.
 """
 
+import json
 import tarfile
 import tempfile
 from collections.abc import Collection, Iterator
@@ -20,6 +21,8 @@ from pydantic import BaseModel, ValidationError
 
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
 from orchestai.storage import folders
+from orchestai.storage.files import write_bytes
+from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
 RUNS = Path("runs")
@@ -32,9 +35,10 @@ class Stored(BaseModel):
     format: int = FORMAT
 
     def write(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        partial.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        partial.replace(path)
+        """Only a trial's `parameters` hold users' values. The rest, such as checksums, must come back as it is."""
+        content = self.model_dump(mode="json")
+        content |= {key: Redactor().value(content[key]) for key in content.keys() & {"parameters"}}
+        write_bytes(path, json.dumps(content, indent=1).encode() + b"\n")
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -59,6 +63,7 @@ class Record(Stored):
     parameters: dict[str, Any]
     fingerprint: str
     basis: dict[str, str]
+    reads: dict[str, str] | None = None  # None where they were not watched, as by OrchestAI 0.1
     commit: str | None = None
     dirty: bool | None = None
     snapshot: str = ""
@@ -79,8 +84,6 @@ class LastRun(Stored):
 
     file: str
     published: str
-    study: dict[str, Any]
-    checksums: dict[str, dict[str, str]]
     seed_count: int
 
 

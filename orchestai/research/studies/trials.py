@@ -4,14 +4,16 @@ import hashlib
 import itertools
 import json
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
 from orchestai.core.errors import InputError
 from orchestai.research.studies.definition import MAX_TRIALS, Need, Stage, Study
+from orchestai.storage.redaction import REDACTED, Redactor
 
 DEFAULT_SEEDS = 5
 DEFAULT_DATASET = "default"
@@ -28,14 +30,11 @@ class Trial:
     needs: dict[str, list["Trial"]]
     basis: dict[str, str]  # a checksum of each thing that the result depends on
     method: str = ""
+    dataset: str = DEFAULT_DATASET
 
     @cached_property
     def fingerprint(self) -> str:
         return digest([self.seed, self.basis])
-
-    @property
-    def dataset(self) -> str:
-        return str(self.parameters.get("dataset") or DEFAULT_DATASET)
 
     @property
     def upstream(self) -> list["Trial"]:
@@ -74,17 +73,18 @@ def expand(study: Study, checksums: Checksums, seed_count: int = 0) -> list[Tria
         seeds = stage.seeds or range(max(first_seeds, seed_count) if study.stopping else first_seeds)
         if len(settings) * len(seeds) > MAX_TRIALS:
             raise InputError(f"seeds: more than the limit of {MAX_TRIALS:,} trials")
+        pools = {
+            parameter: _pool(need, by_stage[need.stage], stages[need.stage], first_seeds)
+            for parameter, need in stage.needs.items()
+        }
         for seed, (shared, varied, parameters) in itertools.product(seeds, settings):
             if taken := parameters.keys() & {"seed", *stage.needs}:
                 raise InputError(f"parameter {taken.pop()!r} is set by `seeds` or `needs`, and cannot be given too")
             basis = {"parameters": digest(parameters), "revision": f"{study.revision}/{stage.revision}"}
             trial = Trial(name, seed, parameters, shared, varied, {}, basis | dict(checksums.get(name, {})))
             for parameter, need in stage.needs.items():
-                # An ensemble keeps to the first seeds of a stopping rule, or each new seed would undo its students.
-                pool = by_stage[need.stage]
-                if need.seeds == "all" and not stages[need.stage].seeds:
-                    pool = [other for other in pool if other.seed < first_seeds]
-                trial.needs[parameter] = found = _needed(trial, need, pool, f"stages.{name}.needs.{parameter}")
+                found = pools[parameter].get(_likeness(trial, need), [])
+                trial.needs[parameter] = _checked(found, seed, need, f"stages.{name}.needs.{parameter}")
                 trial.basis[f"input {parameter}"] = digest([need.file, [other.fingerprint for other in found]])
             by_stage[name].append(trial)
     trials = [trial for stage_trials in by_stage.values() for trial in stage_trials]
@@ -102,39 +102,79 @@ def _points(stage: Stage) -> list[dict[str, Any]]:
     return [merged(entry, point) for entry in stage.points for point in grid]
 
 
-def _needed(trial: Trial, need: Need, pool: list[Trial], key: str) -> list[Trial]:
-    found = [
-        other
-        for other in pool
-        if (need.seeds == "all" or other.seed == trial.seed)
-        and other.shared == trial.shared
-        and all(other.parameters.get(name) == trial.parameters.get(name) for name in need.match)
-    ]
+def _likeness(trial: Trial, need: Need) -> str:
+    """What two trials share if the one is handed the other."""
+    return digest([need.seeds == "all" or trial.seed, trial.shared, *map(trial.parameters.get, need.match)])
+
+
+def _pool(need: Need, trials: list[Trial], stage: Stage, first_seeds: int) -> dict[str, list[Trial]]:
+    pool = defaultdict(list)
+    for trial in trials:
+        # An ensemble keeps to the first seeds of a stopping rule, or each new seed would undo its students.
+        if need.seeds == "same" or stage.seeds or trial.seed < first_seeds:
+            pool[_likeness(trial, need)].append(trial)
+    return pool
+
+
+def _checked(found: list[Trial], seed: int, need: Need, key: str) -> list[Trial]:
     if not found:
-        raise InputError(f"{key}: stage {need.stage!r} has no matching trial for seed {trial.seed}")
+        raise InputError(f"{key}: stage {need.stage!r} has no matching trial for seed {seed}")
     if need.seeds == "same" and len(found) > 1:
         raise InputError(f"{key}: {len(found)} trials of {need.stage!r} fit; name the parameters to `match`")
     return found
 
 
+def secrets_in(parameters: Any) -> list[str]:
+    """The values among these that redaction hides, longest first."""
+    pairs = zip(_leaves(parameters), _leaves(Redactor().value(parameters)), strict=False)
+    return sorted({str(value) for (_, value), (_, shown) in pairs if shown == REDACTED}, key=len, reverse=True)
+
+
+def without(secrets: Iterable[str], text: str) -> str:
+    for secret in secrets:
+        for form in {secret, json.dumps(secret)[1:-1]}:
+            text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", REDACTED, text) if form else text
+    return text
+
+
+def _leaves(value: Any, path: tuple[str, ...] = (), lists: bool = True) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(value, dict) or (lists and isinstance(value, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, (*path, str(key)), lists)
+    else:
+        yield path, value
+
+
 def _name_methods(study: Study, trials: list[Trial]) -> None:
-    """Name each trial by its `method` parameter, else by what it varies. Namesakes get what tells them apart."""
+    """Name each setting by its `method` parameter, else by what it varies. Namesakes get what tells them apart."""
+    redactor = Redactor()
+    settings = {(trial.stage, trial.basis["parameters"]): trial for trial in trials}
+    shown = {trial: redactor.value(trial.parameters) for trial in settings.values()}
     namesakes = defaultdict(list)
+    for trial, varied in zip(shown, _words([redactor.value(trial.varied) for trial in shown]), strict=True):
+        trial.dataset = str(shown[trial].get("dataset") or DEFAULT_DATASET)
+        varies = " ".join([trial.stage] * bool(study.stages) + varied)
+        namesakes[str(shown[trial].get("method") or varies or study.name), trial.dataset].append(trial)
+    names: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for (name, dataset), group in namesakes.items():
+        words = _words([shown[trial] for trial in group])
+        common = set.intersection(*map(set, words))
+        for trial, own in zip(group, words, strict=True):
+            label = " ".join([name, *(word for word in own if word not in common)])
+            # Settings may still read alike: 1 and "1" do, and so do two passwords.
+            alike = names[label, dataset]
+            number = alike.setdefault(trial.basis["parameters"], len(alike) + 1)
+            trial.method = label if number == 1 else f"{label} #{number}"
     for trial in trials:
-        words = [trial.stage] * bool(study.stages) + _words(trial.varied)
-        trial.method = str(trial.parameters.get("method") or " ".join(words) or study.name)
-        namesakes[trial.method, trial.dataset].append(trial)
-    for group in namesakes.values():
-        common = set.intersection(*(set(_words(trial.parameters)) for trial in group))
-        for trial in group:
-            trial.method = " ".join([trial.method, *(word for word in _words(trial.parameters) if word not in common)])
+        named = settings[trial.stage, trial.basis["parameters"]]
+        trial.method, trial.dataset = named.method, named.dataset
 
 
-def _words(parameters: Mapping[str, Any]) -> list[str]:
-    words = []
-    for key, value in parameters.items():
-        if isinstance(value, dict):
-            words += _words(value)
-        elif key not in ("dataset", "method"):
-            words.append(f"{key}={value}")
-    return words
+def _words(settings: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    """Each setting as `key=value` words. A key is its last part, or its dotted path where two share that."""
+    leaves = [
+        [(path, value) for path, value in _leaves(setting, lists=False) if path not in (("dataset",), ("method",))]
+        for setting in settings
+    ]
+    uses = Counter(path[-1] for path in {path for own in leaves for path, _ in own})
+    return [[f"{'.'.join(path) if uses[path[-1]] > 1 else path[-1]}={value}" for path, value in own] for own in leaves]

@@ -1,5 +1,10 @@
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from functools import reduce
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import polars as pl
@@ -9,7 +14,9 @@ from support.studies import enact, table, write_notebook, write_study
 from orchestai import export, log_metrics
 from orchestai.core.errors import InputError
 from orchestai.research.export import schema
+from orchestai.research.export.folder import write_published
 
+ROOT = Path(__file__).parents[3]
 LAYERS = {"layer": ["gat", "sage"]}
 
 
@@ -56,15 +63,129 @@ def test_few_seeds_get_no_rank_tests_and_one_seed_no_interval():
     assert table("comparisons").select("paired", "cliffs_delta", "kruskal_p", "dunn_p").rows() == [(False, *[None] * 3)]
 
 
-def test_each_seed_counts_once():
+def test_a_baseline_that_every_setting_logs_counts_once_a_seed():
     def notebook(seed, layer):
-        log_metrics({"score": 100}, method="baseline")
-        log_metrics({"score": seed if seed < 2 else float("nan")}, method="baseline")
+        log_metrics({"score": float("nan")}, method="baseline")
+        log_metrics({"score": seed}, method="baseline")
 
-    write_study(grid=LAYERS, seeds=3)
-    enact(notebook)
+    enact(notebook, write_study(grid=LAYERS, seeds=3))
     export()
-    assert table("leaderboard").select("method", "mean", "seeds").rows() == [("baseline", 0.5, 2)]
+    assert table("leaderboard").select("method", "mean", "seeds").rows() == [("baseline", 1, 3)]
+
+
+def test_settings_that_log_under_one_name_are_not_averaged_together():
+    enact(
+        lambda seed, layer: log_metrics({"score": len(layer)}, method="knn"), write_study(grid=LAYERS, baseline="knn")
+    )
+    export()
+    assert table("leaderboard").select("method", "mean").rows() == [("knn (layer=gat)", 3), ("knn (layer=sage)", 4)]
+
+
+@pytest.mark.parametrize("broken", [float("nan"), float("inf")])
+def test_a_trial_whose_metric_is_no_number_has_failed(broken):
+    enact(lambda seed: log_metrics({"score": broken if seed else 1, "aside": None}), write_study(seeds=3))
+    export()
+    assert table("trials")["status"].to_list() == ["ok", "failed", "failed"]
+    assert "'score' is NaN or infinite" in table("trials")["error"][1]
+    published = files()
+    enact(lambda seed: log_metrics({"score": broken}), write_study(seeds=3, revision=1))
+    assert "only 0 of its 3" in export()[0].withheld
+    assert files() == published
+
+
+def test_a_metric_that_some_seeds_lack_is_not_ranked():
+    enact(lambda seed: log_metrics({"score": 1, "loss": seed or float("nan")}), write_study(seeds=3, metrics="score"))
+    export()
+    assert table("leaderboard").select("metric", "seeds").rows() == [("score", 3)]
+
+
+def test_a_password_among_the_parameters_is_published_nowhere():
+    def notebook(seed, layer):
+        log_metrics({"score": 1}, tables={"notes": pl.DataFrame({"text": [f"with {layer['password']}"]})})
+
+    enact(notebook, write_study(seeds=1, grid={"layer": [{"password": "open sesame"}, {"password": "swordfish"}]}))
+    export()
+    assert table("leaderboard")["method"].to_list() == ["password=[redacted]", "password=[redacted] #2"]
+    everything = str([table(Path(name).stem).rows() for name in files()])
+    assert "sesame" not in everything and "swordfish" not in everything
+
+
+def test_a_users_own_file_is_never_replaced():
+    Path("reports/data").mkdir(parents=True)
+    for name in ("notes", "mine"):
+        pl.DataFrame({"study": ["layers"], "text": ["my own"]}).write_parquet(f"reports/data/{name}.parquet")
+    own = files()
+    enact(lambda seed: log_metrics({}, tables={"notes": pl.DataFrame({"text": ["a trial's"]})}), write_study(seeds=1))
+    with pytest.raises(InputError, match=r"notes\.parquet: export did not write this file"):
+        export()
+    assert files() == own
+    Path("reports/data/notes.parquet").unlink()
+    export()
+    assert files()["mine.parquet"] == own["mine.parquet"]
+
+
+def test_no_study_changes_anothers_values():
+    columns = [[2**60 + 1], [3], [0.1], ["3"], [True], [None], np.float32([0.1]), np.uint64([2**64 - 1]), [date.max]]
+    random = Random(0)
+    for _ in range(200):
+        parts = [pl.DataFrame({"study": name, "size": random.choice(columns)}) for name in "abc"]
+        whole = reduce(lambda earlier, part: schema.stack("notes", [earlier, part]), parts)
+        for part, row in zip(parts, whole.select("^size.*$").rows(), strict=True):
+            assert [value for value in row if value is not None] == part["size"].drop_nulls().to_list()
+        assert whole["size"][0] == parts[0]["size"][0]
+
+
+def test_an_export_that_is_killed_at_any_point_leaves_the_old_tables_or_the_new():
+    folder, names = Path("reports/data").absolute(), ["marks", "notes", "scores"]
+    folder.mkdir(parents=True)
+    (folder / "README.txt").write_text("mine")
+    seen, watching = set(), [True]
+
+    def look(event, arguments):
+        """What a kill just before this call to the system would leave."""
+        if watching and event.startswith(("os.re", "os.link", "os.mkdir", "os.rmdir", "ctypes.")):
+            watching.clear()
+            assert (folder / "README.txt").exists()
+            seen.add(tuple(table(name)["seed"][0] for name in names))
+            watching.append(True)
+
+    def write(seed):
+        write_published(folder, dict.fromkeys(names, pl.DataFrame({"seed": [seed]})))
+
+    write(0)
+    sys.addaudithook(look)
+    try:
+        write(1)
+    finally:
+        watching.clear()
+    assert seen == {(0, 0, 0), (1, 1, 1)}
+    assert [path.name for path in Path("reports").iterdir()] == ["data"]
+
+
+def test_two_exports_into_one_folder_keep_both():
+    for name in "ab":
+        enact(scored, write_study(f"{name}.yaml", name=name, seeds=1))
+        Path("runs").rename(f"runs-{name}")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: export(runs=f"runs-{name}"), "ab"))
+    assert {*table("trials")["study"]} == {*table("predictions")["study"]} == {"a", "b"}
+
+
+def test_trials_are_not_published_after_an_edit():
+    enact(scored, write_study(seeds=1))
+    write_notebook("train.ipynb", "print('edited since')")
+    (report,) = export(force=True)
+    assert (report.finished, len(table("trials")), len(table("leaderboard"))) == (0, 0, 0)
+
+
+def test_the_projects_published_rows_outlast_an_export():
+    shutil.copytree(ROOT / "reports/data", "reports/data")
+    enact(scored, write_study(seeds=1))
+    export()
+    for file in (ROOT / "reports/data").glob("*.parquet"):
+        before, after = pl.read_parquet(file), table(file.stem)
+        kept = after.filter(pl.col("study") != "layers") if "study" in after.columns else after
+        assert kept.select(before.columns).equals(before), file.name
 
 
 def test_other_studies_rows_stay_and_an_unchanged_export_changes_no_file():
@@ -122,7 +243,6 @@ def test_trials_no_longer_in_the_study_file_are_left_out():
     write_study(seeds=1, grid=LAYERS)
     enact(scored)
     write_study(seeds=1, grid={"layer": ["sage"]})
-    write_notebook("train.ipynb", "print('edited since')")
     export()
     assert table("trials")["method"].to_list() == ["layer=sage"]
 
@@ -158,12 +278,12 @@ def test_wrong_names_and_damaged_tables_are_refused():
         export()
     with pytest.raises(InputError, match="unknown study 'layer'"):
         export(studies=["layer"])
-    Path("reports/data").mkdir(parents=True)
+    Path("reports/data").mkdir(parents=True, exist_ok=True)
     Path("reports/data/metrics.parquet").write_text("<<<<<<< HEAD")
     with pytest.raises(InputError, match=r"metrics\.parquet: not a readable"):
         export()
 
 
 def test_the_docs_describe_the_tables_as_they_are():
-    page = (Path(__file__).parents[3] / "docs/results.md").read_text()
+    page = (ROOT / "docs/results.md").read_text()
     assert page.endswith(schema.reference())

@@ -8,6 +8,7 @@ from support.studies import orchestai, write_notebook, write_study
 
 from orchestai import run_study, search_study
 from orchestai.core.errors import InputError
+from orchestai.research.studies.state import StudyState
 
 SEARCH = {"metric": "dev", "space": {"layer": ["gat"]}}
 
@@ -75,3 +76,9 @@ def test_a_notebook_without_a_parameters_cell_is_refused():
 def test_parameters_are_declared_in_any_way_that_python_allows():
     write_notebook("train.ipynb", parameters="%load_ext autoreload\nseed: int = 0  # a = b\nconfig = dict(a=1)")
     assert len(run_study(write_study(parameters={"config": {}}), dry_run=True).trials) == 5
+
+
+def test_values_reach_the_notebook_as_they_were_written():
+    Path("study.yaml").write_text("name: a\nnotebook: train.ipynb\ngrid: {layer: [2031-05-06, NO, 12:30, 007, 1e-3]}")
+    values = [trial.parameters["layer"] for trial in StudyState("study.yaml").trials() if trial.seed == 0]
+    assert values == ["2031-05-06", "NO", "12:30", "007", 0.001]

@@ -75,7 +75,9 @@ def test_a_staged_study_from_its_file_to_its_tables(tmp_path, monkeypatch):
     subprocess.run([*git, "commit", "-qm", "Start", "--allow-empty"], check=True)
 
     done = orchestai("study", "run", "study.yaml", "--local", "--workers", "2", "--benchmark")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert "helper.py changed while the study ran" in done.stdout, done.stdout + done.stderr
+    assert "student, seed 2  module helper.py, input teacher changed" in orchestai("study", "status").stdout
+    Path("helper.py").write_text("START = 10")
     assert orchestai("export").returncode == 0
     scores = [("teacher", 1, 11.5), ("teacher", 2, 12.5), ("student", 1, 12.5), ("student", 2, 14.5)]
     assert table("metrics").select("method", "seed", "value").rows() == scores  # the edit to helper.py came too late
@@ -92,8 +94,6 @@ def test_a_staged_study_from_its_file_to_its_tables(tmp_path, monkeypatch):
     assert sorted(line["stage"] for line in timings) == ["student", "student", "teacher", "teacher"]
     assert all(line[key] > 0 for line in timings for key in ("startup_s", "run_s", "idle_s", "peak_mb"))
 
-    assert "student, seed 2  module helper.py, input teacher changed" in orchestai("study", "status").stdout
-    Path("helper.py").write_text("START = 10")
     assert "0 run, 4 skipped" in orchestai("study", "run", "study.yaml").stdout
 
 
@@ -145,15 +145,15 @@ def test_a_killed_study_leaves_no_process_and_carries_on(how):
     assert table("metrics")["value"].to_list() == [0, 1]
 
 
-def test_a_forced_rerun_replaces_a_result_only_if_it_succeeds():
-    write_notebook("train.ipynb", "import orchestai\norchestai.log_metrics({'score': float(open('score').read())})")
+def test_a_forced_rerun_replaces_a_result_only_if_it_succeeds(monkeypatch):
+    write_notebook("train.ipynb", "import orchestai, os\norchestai.log_metrics({'score': float(os.environ['SCORE'])})")
     write_study(seeds=1)
     enact(lambda seed: log_metrics({"score": 1}))
     assert "earlier result stands" in run_study("study.yaml", force=True, quiet=True).trials["note"][0]
     export()
     assert table("metrics")["value"].to_list() == [1]
 
-    Path("score").write_text("2")
+    monkeypatch.setenv("SCORE", "2")
     assert run_study("study.yaml", force=True, quiet=True).ok
     export()
     assert table("metrics")["value"].to_list() == [2]

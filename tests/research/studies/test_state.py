@@ -74,3 +74,32 @@ def test_a_misspelt_metric_stops_the_stopping_rule():
     enact(lambda seed: log_metrics({"accuracy": seed}))
     with pytest.raises(InputError, match=r"metrics: .*did you mean 'accuracy'"):
         standing()
+
+
+def test_declared_data_is_followed_through_links():
+    Path("elsewhere").mkdir()
+    Path("data").mkdir()
+    Path("data/link").symlink_to("../elsewhere")
+    Path("elsewhere/back").symlink_to("../data")
+    write_study(seeds=1, data="data")
+    enact(lambda **_: None)
+    Path("elsewhere/rows.csv").touch()
+    assert standing() == [("pending", "data data changed")]
+
+
+@pytest.mark.parametrize("kept", ["runs", "reports"])
+def test_a_second_file_cannot_take_a_studys_name(kept):
+    enact(lambda **_: None, write_study(seeds=1))
+    export()
+    shutil.rmtree(({"runs", "reports"} - {kept}).pop())
+    with pytest.raises(InputError, match=r"study\.yaml is named 'layers' too"):
+        run_study(write_study("copy.yaml", seeds=2))
+    Path("study.yaml").unlink()  # so it was only renamed
+    assert run_study("copy.yaml", dry_run=True).trials["note"].to_list() == ["", "new"]
+
+
+def test_a_result_shows_as_a_table_of_its_methods():
+    enact(lambda seed, layer: seed == 0, write_study(seeds=3, grid={"layer": ["<b>"]}))
+    page = run_study("study.yaml", dry_run=True)._repr_html_()
+    assert "<td>layer=&lt;b&gt;</td><td>default</td><td>ok</td><td></td><td>1</td>" in page
+    assert "<td>failed</td>" in page

@@ -1,13 +1,15 @@
+from random import Random
+
 from orchestai.research.studies.definition import Study
-from orchestai.research.studies.trials import expand
+from orchestai.research.studies.trials import digest, expand
 
 
 def trials(seed_count=0, **keys):
     return expand(Study.model_validate({"name": "layers", "notebook": "train.ipynb"} | keys), {}, seed_count)
 
 
-def test_parameters_merge_in_depth_and_scientific_notation_is_a_number():
-    (trial,) = trials(seeds=1, parameters={"config": {"a": 1, "b": 2}}, list=[{"config": {"b": "1e-3"}}])
+def test_parameters_merge_in_depth():
+    (trial,) = trials(seeds=1, parameters={"config": {"a": 1, "b": 2}}, list=[{"config": {"b": 0.001}}])
     assert trial.parameters == {"config": {"a": 1, "b": 0.001}}
 
 
@@ -53,3 +55,25 @@ def test_an_ensemble_stays_the_same_while_a_stopping_rule_adds_seeds():
     first, later = (trials(count, stopping={}, metrics=["accuracy"], stages=stages) for count in (5, 7))
     assert len(later[-1].upstream) == 5
     assert {trial.fingerprint for trial in first} < {trial.fingerprint for trial in later}
+
+
+def test_keys_that_end_alike_are_named_by_their_paths():
+    grid = {"encoder": [{"dropout": 0.1}, {"dropout": 0.2}], "decoder": [{"dropout": 0.1}, {"dropout": 0.2}]}
+    assert [trial.method for trial in trials(seeds=1, grid=grid)][1:3] == [
+        "encoder.dropout=0.1 decoder.dropout=0.2",
+        "encoder.dropout=0.2 decoder.dropout=0.1",
+    ]
+
+
+def test_no_two_settings_share_a_name():
+    random = Random(0)
+
+    def setting(depth=2):
+        values = [1, "1", 1.5, True, "True", None, [1], "[1]", "a b=1", {}, "hunter2hunter2", "correct horse"]
+        keys = random.sample(["a", "b", "a.b", "password", "method", "dataset"], random.randint(0, 3))
+        return {key: setting(depth - 1) if depth and random.random() < 0.3 else random.choice(values) for key in keys}
+
+    for _ in range(200):
+        settings = list({digest(each): each for each in (setting() for _ in range(6))}.values())
+        planned = trials(seeds=2, list=settings)
+        assert len({(trial.method, trial.dataset) for trial in planned}) == len(settings), settings
