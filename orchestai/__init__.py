@@ -13,6 +13,7 @@ _HOMES = {
     "WorkerOutput": "core.worker",
     "OrchestAIError": "core.errors",
     "Plan": "core.plan",
+    "Request": "core.examples",
     "Result": "core.result",
     "tool": "core.tool",
     "WorkerError": "core.worker",

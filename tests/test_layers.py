@@ -1,4 +1,4 @@
-"""Imports point down the package's layers, `core` touches no file, and the light paths stay free of torch."""
+"""Imports point down the package's layers, `core` touches no file, and the light paths load no heavy library."""
 
 import ast
 import re
@@ -18,6 +18,7 @@ LAYERS = [
     {"research"},
     {"learning"},
     {"orchestrator"},
+    {"decision"},
     {"lineup"},
     {"toolbox"},
     {"planning", "routing", "execution", "workers"},
@@ -97,6 +98,7 @@ def test_the_check_sees_each_way_of_touching_a_file(source):
     assert file_access(source)
 
 
+HEAVY = {"torch", "transformers", "polars", "litellm", "networkx", "scipy", "sklearn"}
 READY_PLAN = '''
 from orchestai import Orchestrator, Plan, tool
 
@@ -107,12 +109,20 @@ def double(n: int) -> int:
 
 plan = Plan.model_validate({"steps": [{"id": "s1", "tool": "double", "args": {"n": 21}}]})
 assert Orchestrator(tools=[double]).execute(plan).steps["s1"].output == 42
+
+class Planner:
+    catalogue, threshold = Orchestrator(tools=[double]).catalogue, 0.5
+
+    def plan_batch(self, requests):
+        return [plan]
+
+assert "double(n=21)" in str(Orchestrator([double], Planner()).plan("double 21"))
 '''
 
 
 @pytest.mark.parametrize("code", ["import orchestai", "import orchestai.cli", READY_PLAN], ids=["import", "cli", "run"])
-def test_light_paths_load_no_torch(code, tmp_path, monkeypatch):
+def test_light_paths_load_nothing_heavy(code, tmp_path, monkeypatch):
     monkeypatch.setenv("ORCHESTAI_WORKSPACE", str(tmp_path))
-    check = "\nimport sys; assert not {'torch', 'transformers'} & set(sys.modules), 'torch was loaded'"
+    check = f"\nimport sys; assert not (loaded := {HEAVY} & set(sys.modules)), loaded"
     done = subprocess.run([sys.executable, "-c", code + check], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

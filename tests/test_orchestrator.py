@@ -58,10 +58,9 @@ def test_a_planner_alone_brings_its_catalogue_of_which_only_built_in_tools_can_r
         ai.execute(plan, ["note.txt"])
 
 
-def test_a_request_too_long_for_the_planner_is_refused_unless_an_llm_can_take_it(folder):
+def test_a_request_too_long_for_the_planner_is_abstained_on_unless_an_llm_can_take_it(folder):
     long = "shout " * 2000
-    with pytest.raises(InputError, match="longer than"):
-        Orchestrator([shout], folder).plan(long)
+    assert Orchestrator([shout], folder).plan(long).abstained
     with LLMServer('{"steps": [{"id": "s1", "tool": "shout", "args": {"text": "hi"}}]}') as server:
         ai = Orchestrator([shout], folder, config={"workers": {"own": server.worker()}})
         assert ai.run(long).steps["s1"].output == "HI"

@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Commands import what they need when they run, so `--help` is quick."""
 
+import logging
 import sys
 
 import typer
@@ -26,13 +27,22 @@ app.command()(study.export)
 app.command()(serve.serve)
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        from orchestai.core.errors import printable
+
+        return printable(super().format(record))
+
+
 def main() -> None:
+    if logging.lastResort:  # which prints warnings
+        logging.lastResort.setFormatter(_Printable())
     try:
         app()
     except Exception as error:
-        from orchestai.core.errors import OrchestAIError
+        from orchestai.core.errors import OrchestAIError, printable
 
         if not isinstance(error, OrchestAIError | OSError):
             raise
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))

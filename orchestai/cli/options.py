@@ -7,7 +7,7 @@ from typer import Option
 
 ConfigFiles = Annotated[
     list[Path] | None,
-    Option("--config", metavar="FILE", help="Settings in YAML, in place of orchestai.yaml. Later files win."),
+    Option("--config", metavar="FILE", help="Settings in YAML, laid over orchestai.yaml. Later files win."),
 ]
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting, as in planner.epochs=5.")
@@ -19,4 +19,5 @@ ToolsFile = Annotated[
 ]
 PlannerFolder = Annotated[Path | None, Option("--planner", metavar="DIR", help="A trained planner.")]
 RouterFolder = Annotated[Path | None, Option("--router", metavar="DIR", help="A trained router.")]
+Budget = Annotated[float | None, Option(metavar="USD", help="The most that the whole command may cost.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone.")]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from orchestai.cli.options import AsJson, ConfigFiles, InputFiles, Overrides, PlannerFolder, ToolsFile
+from orchestai.cli.options import AsJson, Budget, ConfigFiles, InputFiles, Overrides, PlannerFolder, ToolsFile
 
 SHOWN = ["subset", "n", "node_f1", "link_f1", "accuracy", "exact", "whole", "accepted", "refused", "precision"]
 
@@ -21,6 +21,7 @@ def plan(
     inputs: InputFiles = None,
     tools: ToolsFile = None,
     planner: PlannerFolder = None,
+    budget: Budget = None,
     as_json: AsJson = False,
     config: ConfigFiles = None,
     overrides: Overrides = None,
@@ -36,11 +37,14 @@ def plan(
         raise InputError("with --batch, each line names its own inputs")
     with redirect_stdout(sys.stderr):  # a tools file may print as it is imported
         ai = Orchestrator(tools, planner, config=config or None, overrides=overrides or ())
-        plans = ai.plan_batch(read_requests(batch)) if batch else [ai.plan(request or "", inputs)]
+        if batch:
+            plans = ai.plan_batch(read_requests(batch), budget=budget)
+        else:
+            plans = [ai.plan(request or "", inputs, budget=budget)]
     for made in plans:
         print(json.dumps(made.model_dump(mode="json")) if batch or as_json else made)
     if not batch and plans[0].abstained:
-        raise AbstainedError(f"the planner abstained: {plans[0].reason}")
+        raise AbstainedError(plans[0])
 
 
 def evaluate(

@@ -10,26 +10,35 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, secho
 
-from orchestai.cli.options import AsJson, ConfigFiles, InputFiles, Overrides, PlannerFolder, RouterFolder, ToolsFile
+from orchestai.cli.options import (
+    AsJson,
+    Budget,
+    ConfigFiles,
+    InputFiles,
+    Overrides,
+    PlannerFolder,
+    RouterFolder,
+    ToolsFile,
+)
 
 if TYPE_CHECKING:
+    from orchestai.core.events import Event
     from orchestai.core.plan import Plan
     from orchestai.core.result import Result, StepResult
     from orchestai.core.step import Step
     from orchestai.core.tool import Parameter
+    from orchestai.execution.consent import Arguments
 
 INTERRUPTED = 130
 SHUTDOWN_S = 0.5
 MAX_DRAWN_STEPS = 200
-CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
 MARKS = {"ok": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("-", "yellow")}
 
-Budget = Annotated[float | None, Option(metavar="USD", help="The most that the whole run may cost.")]
 Deadline = Annotated[float | None, Option(metavar="SECONDS", help="A time limit for the whole run.")]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="A time limit for each attempt; 600 by default.")]
 MaxParallel = Annotated[int | None, Option(metavar="N", help="How many steps may run at once; 16 by default.")]
 Yes = Annotated[
-    bool, Option("--yes", "-y", help="Consent to an LLM's unsafe steps, and to running an abstained --plan.")
+    bool, Option("--yes", "-y", help="Consent to the planned steps that write, and to running an abstained --plan.")
 ]
 
 
@@ -88,7 +97,7 @@ class Terminal:
     """Shows a run as it goes, and asks its questions if somebody is there to answer."""
 
     def __init__(self, as_json: bool) -> None:
-        self.plan: Plan | None = None
+        self.caught_up = threading.Event()
         self.json_out = None
         if as_json:  # whatever a tool or its subprocess prints goes to standard error from now on
             sys.stdout.flush()
@@ -99,29 +108,41 @@ class Terminal:
             self.questions = {"ask": self.ask, "consent": self.consent}
 
     def options(self, **limits: Any) -> dict[str, Any]:
-        return limits | {"on_plan": self.show_plan, "on_step": self.show_step}
+        return limits | {"on_event": self.show}
 
     def follow(self, start: "Callable[[], Result]") -> None:
         from orchestai.core.errors import AbstainedError
 
         try:
             result = start()
-        except AbstainedError:
-            if self.json_out and self.plan:
-                print(self.plan.model_dump_json(), file=self.json_out, flush=True)
+        except AbstainedError as error:
+            if self.json_out:
+                print(json.dumps(error.plan.model_dump(mode="json")), file=self.json_out, flush=True)
             raise
         except KeyboardInterrupt:
             return _leave(INTERRUPTED, abandoned=True)
+        self.caught_up.wait()  # a run does not wait for its listeners past its deadline
         self.say(result.summary, bold=True)
         if result.status != "ok":
             print(f"error: the run failed; to take it up again: orchestai resume {result.run_id}", file=sys.stderr)
+        elif not result.logged:
+            print("error: every step succeeded, but the run could not be logged", file=sys.stderr)
         if self.json_out:
             print(json.dumps(result.model_dump(mode="json")), file=self.json_out, flush=True)
         abandoned = any(attempt.abandoned for step in result.steps.values() for attempt in step.history)
-        _leave(0 if result.status == "ok" else 1, abandoned)
+        _leave(0 if result.status == "ok" and result.logged else 1, abandoned)
+
+    def show(self, event: "Event") -> None:
+        from orchestai.core.events import Planned, StepEnded
+
+        if isinstance(event, Planned):
+            self.show_plan(event.plan)
+        elif isinstance(event, StepEnded):
+            self.show_step(event.step, event.result)
+        else:
+            self.caught_up.set()
 
     def show_plan(self, plan: "Plan") -> None:
-        self.plan = plan
         if 0 < len(plan.steps) <= MAX_DRAWN_STEPS:
             self.say(f"{plan}\n")
 
@@ -138,7 +159,7 @@ class Terminal:
 
     def ask(self, step: "Step", parameter: "Parameter") -> Any:
         from orchestai.core.errors import InputError
-        from orchestai.planning.fallback import read_answer
+        from orchestai.planning.asking import read_answer
 
         about = f" ({parameter.description})" if parameter.description else ""
         while answer := _prompt(f"{step.tool} needs {parameter.name}{about}. Type it, or nothing to stop: "):
@@ -148,11 +169,15 @@ class Terminal:
                 print(_harmless(str(error)), file=sys.stderr)
         return None
 
-    def consent(self, step: "Step", args: dict[str, Any]) -> bool:
+    def consent(self, step: "Step", args: "Arguments") -> bool:
+        from orchestai.core.errors import one_line
+        from orchestai.core.values import jsonable
+
         shown = {name: f"({len(value):,} bytes)" if isinstance(value, bytes) else value for name, value in args.items()}
-        call = "".join(f"  {name} = {value!r}\n" for name, value in shown.items())
-        question = f"An LLM planned step {step.id}, {step.tool}, which may have effects:\n{call}Run it? [y/N] "
-        return _prompt(question).lower() in ("y", "yes")
+        lines = [f"Step {step.id}, {step.tool}, may have effects:"]
+        lines += [f"  {name} = {jsonable(value)!r}" for name, value in shown.items()]
+        lines += [f"Take care: {args.doubts()}."] * bool(args.unstated)
+        return _prompt("\n".join(map(one_line, [*lines, "Run it? [y/N] "]))).lower() in ("y", "yes")
 
 
 def _prompt(question: str) -> str:
@@ -161,8 +186,9 @@ def _prompt(question: str) -> str:
 
 
 def _harmless(text: str) -> str:
-    """Text with its control characters spelt out, so that a result cannot steer the terminal."""
-    return text.translate(CONTROLS)
+    from orchestai.core.errors import printable
+
+    return printable(text)
 
 
 def _leave(status: int, abandoned: bool) -> None:

@@ -1,65 +1,74 @@
 """Pictures of a plan: text for a terminal, and SVG for a notebook or a page."""
 
 import json
+from collections import defaultdict
 from html import escape
 from typing import Any
 
-import networkx as nx
-
-from orchestai.core.step import Step, items, reference
+from orchestai.core.errors import one_line
+from orchestai.core.step import Reference, Step, items, reference
+from orchestai.core.values import jsonable
 
 BOX_WIDTH, LINE, GAP_X, GAP_Y, MARGIN = 220, 17, 56, 18, 8
 BOX_CHARACTERS = 31
 TERMINAL_CHARACTERS = 60
+MAX_PICTURED_STEPS = 200
+
+Node = str | Reference  # a step's id, or an input
 
 
-def text(steps: list[Step], needs: nx.DiGraph, caption: str) -> str:
-    graph = _graph(steps, needs)
-    for step in steps:
-        graph.nodes[step.id]["label"] = f"{step.id} {step.tool}({', '.join(_arguments(step, TERMINAL_CHARACTERS))})"
-    for node, label in graph.nodes(data="label"):
-        graph.nodes[node]["label"] = _printable(label)
-    # networkx repeats a step's other sources after "╾". Its arguments have named them already.
-    lines = [line.partition(" ╾ ")[0] for line in nx.generate_network_text(graph)] if steps else ["(no steps)"]
-    return "\n".join([*filter(None, [caption]), *lines])
+def text(steps: list[Step], caption: str) -> str:
+    """A line for each step, each of which follows those it needs. The steps of one numbered stage can run together."""
+    by_id, lines = {step.id: step for step in steps}, [caption] * bool(caption)
+    for number, stage in enumerate(stages := _stages({step.id: list(step.needs) for step in steps}), 1):
+        for step in (by_id[str(name)] for name in stage):
+            mark = (f"{number}." if step.id == stage[0] else "").rjust(len(str(len(stages))) + 1)
+            lines.append(f"{mark} {step.id} {step.tool}({', '.join(_arguments(step, TERMINAL_CHARACTERS))})")
+    return "\n".join(map(one_line, lines + ["(no steps)"] * (not steps)))
 
 
-def svg(steps: list[Step], needs: nx.DiGraph, caption: str) -> str:
+def svg(steps: list[Step], caption: str) -> str:
     """Columns run left to right in the order of execution, so steps that can run together stand one above another."""
-    graph, by_id = _graph(steps, needs), {step.id: step for step in steps}
-    caption = _printable(caption)
+    if len(steps) > MAX_PICTURED_STEPS:
+        steps, caption = (
+            steps[:MAX_PICTURED_STEPS],
+            f"{caption} (the first {MAX_PICTURED_STEPS} of {len(steps):,} steps)",
+        )
+    by_id: dict[Node, Step] = {step.id: step for step in steps}
+    sources: dict[Node, list[Node]] = {}
+    for each in steps:
+        inputs = dict.fromkeys(ref for _, ref in each.references() if ref.kind == "$input")
+        sources |= {ref: [] for ref in inputs} | {each.id: [*inputs, *each.needs]}
+    bottoms: list[float] = []  # of each column
+    caption = one_line(caption)
     top = MARGIN + (LINE + MARGIN) * bool(caption)
     boxes: dict[Any, tuple[float, float, float]] = {}  # left, top, height
     parts = [f'<text x="{MARGIN}" y="{MARGIN + 12}" fill="#444">{escape(caption)}</text>']
-    for column, nodes in enumerate(nx.topological_generations(graph)):
+    for column, nodes in enumerate(_stages(sources)):
         x, y = MARGIN + column * (BOX_WIDTH + GAP_X), float(top)
-        for node in sorted(nodes, key=lambda node: min((boxes[p][1] for p in graph.pred[node]), default=0)):
+        for node in sorted(nodes, key=lambda node: min((boxes[p][1] for p in sources[node]), default=0)):
             step = by_id.get(node)
-            lines = (
-                [f"{step.id} {step.tool}", *_arguments(step, BOX_CHARACTERS)] if step else [graph.nodes[node]["label"]]
-            )
+            lines = [f"{step.id} {step.tool}", *_arguments(step, BOX_CHARACTERS)] if step else [node[1]]
             boxes[node] = x, y, (height := LINE * len(lines) + 12)
             fill, stroke = ("#e8f1fa", "#0072b2") if step else ("#f4f4f4", "#888")
             parts.append(
                 f'<rect x="{x}" y="{y}" width="{BOX_WIDTH}" height="{height}" rx="6" fill="{fill}" stroke="{stroke}"/>'
             )
-            for i, line in enumerate(map(_printable, lines)):
+            for i, line in enumerate(map(one_line, lines)):
                 weight = "bold" if step and not i else "normal"
                 parts.append(
                     f'<text x="{x + 8}" y="{y + LINE * (i + 1) + 1}" font-weight="{weight}" fill="#111">'
                     f"<title>{escape(line)}</title>{escape(_short(line, BOX_CHARACTERS))}</text>"
                 )
             y += height + GAP_Y
+        bottoms.append(y - GAP_Y / 2)
     edges = []
-    for source, target in graph.edges:
+    for source, target in ((source, node) for node in sources for source in sources[node]):
         (x0, y0, h0), (x1, y1, h1) = boxes[source], boxes[target]
         x0, y0, y1 = x0 + BOX_WIDTH, y0 + h0 / 2, y1 + h1 / 2
         # An edge that skips a column passes under the boxes in between.
-        below = (
-            max((y + h + GAP_Y / 2 for x, y, h in boxes.values() if x0 < x < x1), default=None)
-            if x1 - x0 > GAP_X
-            else None
-        )
+        between = slice(int(x0 // (BOX_WIDTH + GAP_X)) + 1, int(x1 // (BOX_WIDTH + GAP_X)))
+        below = max(bottoms[between], default=None)
         bend = GAP_X / 2
         path = f"M{x0},{y0}"
         if below is not None:
@@ -77,23 +86,21 @@ def svg(steps: list[Step], needs: nx.DiGraph, caption: str) -> str:
     )
 
 
-def _graph(steps: list[Step], needs: nx.DiGraph) -> nx.DiGraph:
-    """The graph of which step needs which, with a node for each input."""
-    graph = nx.DiGraph()
-    for step in steps:
-        for _, ref in step.references():
-            if ref.kind == "$input":
-                graph.add_node(ref, label=ref.name)
-                graph.add_edge(ref, step.id)
-    graph.update(needs)
-    return graph
+def _stages(sources: dict[Any, list[Any]]) -> list[list[Node]]:
+    """The nodes, each of which is listed after its sources, by the length of the longest path that leads to them."""
+    depths: dict[Node, int] = {}
+    stages = defaultdict(list)
+    for node, earlier in sources.items():
+        depths[node] = max((depths[source] + 1 for source in earlier), default=0)
+        stages[depths[node]].append(node)
+    return list(stages.values())
 
 
 def _arguments(step: Step, limit: int) -> list[str]:
     def show(item: Any) -> str:
         if ref := reference(item):
             return ".".join(filter(None, [ref.name, ref.field]))
-        return _short(json.dumps(item, ensure_ascii=False, default=str), limit)
+        return _short(json.dumps(jsonable(item), ensure_ascii=False), limit)
 
     def whole(argument: Any) -> str:
         shown = ", ".join(map(show, items(argument)))
@@ -105,7 +112,3 @@ def _arguments(step: Step, limit: int) -> list[str]:
 
 def _short(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,5 +1,6 @@
 """Inputs: the files that a caller attaches to a request."""
 
+import codecs
 import mimetypes
 import os
 import re
@@ -7,10 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from orchestai.core.errors import InputError
 from orchestai.core.schema import Kind
+from orchestai.core.values import well_formed
 
 PathLike = str | os.PathLike[str]
 
@@ -30,7 +30,7 @@ class Input:
         value = decode(data, path or name) if kind == "text" else data
         if not value.strip():
             raise InputError(f"{path or name}: the file is empty")
-        return cls(name, kind, value, path and path.absolute())
+        return cls(well_formed(name), kind, value, path and path.absolute())
 
 
 Inputs = PathLike | Iterable[PathLike | Input]
@@ -45,7 +45,13 @@ def kind_of(name: str) -> Kind:
 
 
 def decode(data: bytes, name: PathLike) -> str:
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    """UTF-8, with or without its mark, or UTF-16 with its mark. No other encoding is guessed at."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
         raise InputError(f"{name}: not a text file; save it as UTF-8 text")
-    return re.sub(r"\r\n?", "\n", str(text).removeprefix("\ufeff"))
+    return re.sub(r"\r\n?", "\n", text)

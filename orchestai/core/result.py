@@ -1,32 +1,20 @@
 """What a run gives back: each step's output, and every attempt that was made at it."""
 
-import base64
 import dataclasses
 import json
-import reprlib
 from dataclasses import dataclass, field
 from html import escape
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, PlainSerializer, TypeAdapter
+from pydantic import BaseModel, Field, PlainSerializer, TypeAdapter
 from pydantic_core import to_json
 
+from orchestai.core.errors import printable
 from orchestai.core.plan import Plan
-from orchestai.core.schema import as_text
+from orchestai.core.values import jsonable, readable
 
 MAX_SHOWN_STEPS = 50
 MAX_SHOWN_CHARACTERS = 2000
-
-
-def jsonable(output: Any) -> Any:
-    """An output as JSON can hold it, leaving the output as it was. Bytes become base64, and objects their `repr`."""
-    if output is None or type(output) in (int, bool) or (type(output) is str and output.isascii()):
-        return output
-    try:
-        text = json.dumps(output, default=_plain, ensure_ascii=False)
-        return json.loads(text.encode(errors="replace"), parse_constant=lambda _: None)
-    except (TypeError, ValueError, RecursionError):  # a key that is no text, or a value that contains itself
-        return reprlib.repr(output)
 
 
 def encode(record: Any) -> bytes:
@@ -40,9 +28,7 @@ def encode(record: Any) -> bytes:
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {part.name: getattr(value, part.name) for part in dataclasses.fields(value)}
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value.model_dump() if isinstance(value, BaseModel) else repr(value)
+    return value.model_dump() if isinstance(value, BaseModel) else jsonable(value)
 
 
 @dataclass(slots=True)
@@ -93,7 +79,7 @@ class StepResult:
         """Its output, or else its error, for a person to read."""
         if self.status != "ok":
             return self.error or ""
-        return f"({len(self.output):,} bytes)" if isinstance(self.output, bytes) else as_text(self.output)
+        return f"({len(self.output):,} bytes)" if isinstance(self.output, bytes) else readable(self.output)
 
     @property
     def facts(self) -> str:
@@ -122,6 +108,7 @@ class Result(BaseModel):
     cost_usd: float
     wall_s: float
     steps: dict[str, StepResult]
+    logged: bool = Field(True, exclude=True)  # False if the log could not be written, so its journal was kept
 
     @property
     def summary(self) -> str:
@@ -133,7 +120,7 @@ class Result(BaseModel):
         lines = [self.summary]
         for name, tool, step in self._shown():
             lines += ["", f"{name} {tool}: {step.status}  {step.facts}".rstrip(), _clipped(step.text)]
-        return "\n".join(lines)
+        return printable("\n".join([*lines, *self._more()]))
 
     def __repr__(self) -> str:
         return f"<Result {self.summary}>"
@@ -154,9 +141,12 @@ class Result(BaseModel):
                 escape(_clipped(step.text)),
             ]
             rows.append(f"<tr>{''.join(f'{cell}{content}</td>' for content in cells)}</tr>")
-        more = f"<p>and {rest:,} more steps</p>" if (rest := len(self.steps) - len(rows)) else ""
+        more = "".join(f"<p>{line}</p>" for line in self._more())
         table = f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'  # dollars are not formulas
-        return f"<p><b>{escape(self.summary)}</b></p>{table}{more}"
+        return printable(f"<p><b>{escape(self.summary)}</b></p>{table}{more}")
+
+    def _more(self) -> list[str]:
+        return [f"and {rest:,} more steps"] if (rest := len(self.steps) - MAX_SHOWN_STEPS) > 0 else []
 
     def _shown(self) -> list[tuple[str, str, StepResult]]:
         return [(step.id, step.tool, self.steps[step.id]) for step in self.plan.steps[:MAX_SHOWN_STEPS]]

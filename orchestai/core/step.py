@@ -33,7 +33,7 @@ def items(argument: Any) -> list[Any]:
 class Step(BaseModel):
     """One call of one tool. An argument is a literal, a reference, or a list of these."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, ser_json_bytes="base64")
 
     id: str = Field(min_length=1)
     tool: str
@@ -58,7 +58,13 @@ class Step(BaseModel):
     @property
     def needs(self) -> list[str]:
         """The ids of the steps that must finish first, each once."""
-        return list(dict.fromkeys([ref.name for _, ref in self.references() if ref.kind == "$step"] + self.after))
+        needs = []
+        for argument in self.args.values():
+            for item in argument if isinstance(argument, list) else (argument,):
+                if isinstance(item, dict) and "$step" in item:
+                    needs.append(item["$step"])
+        needs += self.after
+        return needs if len(needs) < 2 else list(dict.fromkeys(needs))
 
 
 def renamed(step: Step, *, steps: Callable[[str], str] = str, inputs: Callable[[str], str] = str) -> Step:

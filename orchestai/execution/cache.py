@@ -5,6 +5,7 @@ import json
 import logging
 import math
 import os
+import re
 import tempfile
 import threading
 from contextlib import suppress
@@ -12,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestai.core.result import encode
+from orchestai.core.values import pack, unpack
 from orchestai.core.worker import BaseWorker, WorkerOutput
-from orchestai.execution.storage import pack, unpack
 
 FORMAT = 1
+OWN = re.compile(r"[0-9a-f]+\.json|tmp\w+\.output")  # the encoder's cache shares the folder
 BLOCK_BYTES = 4096  # the least that a file takes on disk
 SLACK = 0.1  # the share of the limit that is written between sweeps
 
@@ -36,11 +38,10 @@ class Cache:
         """A hash of all that decides a call's output, or None if that cannot be told."""
         if (identity := worker.identity) is None:
             return None
-        try:
-            call = json.dumps([FORMAT, tool, identity, sorted(args.items())], default=_digest)
-        except (TypeError, ValueError):
+        packed = [(name, _digest(value)) for name, value in sorted(args.items())]
+        if not all(value for _, value in packed):
             return None
-        return hashlib.sha256(call.encode()).hexdigest()
+        return hashlib.sha256(json.dumps([FORMAT, tool, identity, packed]).encode()).hexdigest()
 
     def get(self, key: str) -> WorkerOutput | None:
         path = self._folder / f"{key}.json"
@@ -56,7 +57,7 @@ class Cache:
             return
         try:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+            with tempfile.NamedTemporaryFile(suffix=".output", dir=self._folder, delete=False) as file:
                 file.write(data)
             Path(file.name).replace(self._folder / f"{key}.json")
             self._written += max(len(data), BLOCK_BYTES)
@@ -80,7 +81,7 @@ class Cache:
 
     def _sweep(self) -> None:
         self._written, files = 0, []
-        for path in self._folder.iterdir():
+        for path in (path for path in self._folder.iterdir() if OWN.fullmatch(path.name)):
             with suppress(FileNotFoundError):  # another process may be sweeping too
                 status = path.stat()
                 files.append((status.st_mtime_ns, max(status.st_size, BLOCK_BYTES), path))
@@ -90,5 +91,5 @@ class Cache:
                 path.unlink(missing_ok=True)
 
 
-def _digest(value: bytes) -> dict[str, str]:
-    return {"sha256 of bytes": hashlib.sha256(value).hexdigest()}  # raises TypeError for other objects
+def _digest(value: Any) -> dict[str, Any]:
+    return {"sha256": hashlib.sha256(value).hexdigest()} if type(value) is bytes else pack(value)

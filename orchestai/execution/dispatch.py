@@ -2,15 +2,17 @@
 
 import random
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any, NamedTuple
 
 import psutil
 
+from orchestai.core import cancellation
 from orchestai.core.errors import InputError, OrchestAIError
 from orchestai.core.policy import Choice, Policy, Situation, Workflow
 from orchestai.core.result import Attempt, dollars
+from orchestai.core.values import copied, readable, well_formed
 from orchestai.core.worker import BaseWorker, WorkerError, WorkerOutput
 from orchestai.execution.cache import Cache
 from orchestai.execution.lanes import Lane
@@ -33,6 +35,7 @@ class RunningAttempt:
     reserved_usd: float
     key: str | None
     began: float
+    cancellation: cancellation.Cancellation
     cores_busy: bool = False
 
 
@@ -79,7 +82,7 @@ class Dispatcher:
                     raise
             run.budget.reserve(price)
             self.workflow.running[task.step.id] = attempt
-            started = RunningAttempt(task, args, worker, lane, attempt, price, key, now)
+            started = RunningAttempt(task, args, worker, lane, attempt, price, key, now, cancellation.Cancellation())
             return started
         finally:
             if cache and key and not started:
@@ -93,10 +96,14 @@ class Dispatcher:
                 self.run.journal.sync()
             if call.worker.cpu_bound:
                 psutil.cpu_percent()  # starts this thread's measurement
-            output = call.worker.process(call.args)
+            if call.cancellation.cancelled:
+                raise WorkerError("it was cancelled before it began")
+            cancellation.current.set(call.cancellation)
+            output = call.worker.process(copied(call.args))
             if not isinstance(output, WorkerOutput):
                 raise WorkerError(f"worker {call.worker.name!r} must return a WorkerOutput", retryable=False)
-            done = output
+            # A tool may return its own state, and go on to edit that.
+            done = replace(output, output=copied(output.output)) if type(output.output) in (list, dict) else output
             call.cores_busy = call.worker.cpu_bound and psutil.cpu_percent() > BUSY_CPU_PERCENT
             if tool.check and not ((verdict := tool.check(done.output)) is None or verdict):
                 raise WorkerError("the result failed the tool's check")
@@ -118,7 +125,7 @@ class Dispatcher:
             attempt.estimated, attempt.latency_ms = outcome.estimated, outcome.latency_ms
         else:
             output, cost, limited = None, outcome.cost_usd, outcome.rate_limited
-            attempt.error = self.printable(str(outcome))
+            attempt.error = self.printable(readable(outcome))
             attempt.estimated = cost is None and call.reserved_usd > 0
         attempt.cost_usd = call.reserved_usd if cost is None else cost
         self.run.budget.settle(call.reserved_usd, attempt.cost_usd)
@@ -139,7 +146,7 @@ class Dispatcher:
 
     def printable(self, message: str) -> str:
         """An error message that is fit to be shown and stored."""
-        return self.run.redactor.text(message)[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode()
+        return self.run.redactor.text(well_formed(message))[:MAX_ERROR_CHARACTERS]
 
     def _allowed(self, task: Task, args: dict[str, Any], now: float, cache: Cache | None) -> list[BaseWorker]:
         """The workers that the money and the time left allow. Raises if there are none."""
@@ -180,7 +187,8 @@ class Dispatcher:
         if not error.retryable:
             task.pool = {worker: lane for worker, lane in task.pool.items() if worker is not call.worker}
         task.tries_left -= 1
-        if task.tool.effects == "unsafe" or not task.tries_left or not task.pool:
+        may_land = call.attempt.abandoned and task.tool.effects != "none"  # after its retry, undoing a later step
+        if task.tool.effects == "unsafe" or may_land or not task.tries_left or not task.pool:
             return None
         tried = {attempt.worker for attempt in task.attempts}
         if error.retry_after_s is not None or any(worker.name not in tried for worker in task.pool):
@@ -189,4 +197,5 @@ class Dispatcher:
 
 
 def describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, OrchestAIError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    said = readable(error)
+    return said if isinstance(error, OrchestAIError) else f"{type(error).__name__}: {said}".removesuffix(": ")

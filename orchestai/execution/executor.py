@@ -10,13 +10,15 @@ from typing import Any
 from orchestai.core.errors import InputError
 from orchestai.core.plan import Plan
 from orchestai.core.policy import Policy, Workflow
-from orchestai.core.result import Attempt, StepResult, dollars, jsonable
+from orchestai.core.result import Attempt, StepResult, dollars
 from orchestai.core.step import Step
 from orchestai.core.tool import Parameter, Tool
+from orchestai.core.values import jsonable
 from orchestai.core.worker import BaseWorker, WorkerError
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.cache import Cache
 from orchestai.execution.dispatch import Dispatcher
+from orchestai.execution.events import Stream
 from orchestai.execution.lanes import Lanes
 from orchestai.execution.run import Run, Task
 from orchestai.execution.scheduler import Scheduler
@@ -54,7 +56,7 @@ class Executor:
     def schedule(self, plan: Plan, run: Run) -> Scheduler:
         """A scheduler for a checked plan, ready to `complete` it."""
         tasks = self._tasks(plan, run)
-        return Scheduler(tasks, self._dispatcher(tasks, run))
+        return Scheduler(tasks, self._dispatcher(tasks, run), run.events)
 
     def check_budget(self, plan: Plan, run: Run) -> None:
         """Refuse a budget that no worker of some step fits, even with all of it, and say the least that would do."""
@@ -76,10 +78,10 @@ class Executor:
     def call(self, worker: BaseWorker, args: dict[str, Any], run: Run, attempts: list[Attempt]) -> StepResult:
         """Make one call that is in no plan, with the run's budget, limits and retries, adding to `attempts`."""
         _ask_prices([worker], args, run)
-        step, tool = Step(id="call", tool=worker.name), Tool(worker.name, effects="repeatable")
+        step, tool = Step(id="call", tool=worker.name), Tool(worker.name, effects="none")
         task = Task(step, tool, {worker: self.lanes.of(worker)}, run.limits.retries + 1, attempts, [], args=args)
         workflow = Workflow([step], {tool.name: tool}, {tool.name: [worker]}, {}, lambda _: args)
-        scheduler = Scheduler([task], Dispatcher(run, workflow, self.policy, None))
+        scheduler = Scheduler([task], Dispatcher(run, workflow, self.policy, None), Stream())
         scheduler.complete()
         return scheduler.results[step.id]
 

@@ -9,20 +9,21 @@ import json
 import logging
 import os
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from filelock import lock_descriptor
+from pydantic import TypeAdapter
 
-from orchestai.core.errors import InputError, OrchestAIError, unknown
+from orchestai.core.errors import InputError, OrchestAIError
+from orchestai.core.records import FORMAT, JournalHeader
 from orchestai.core.result import Attempt, encode
-from orchestai.execution.storage import pack, unpack
+from orchestai.core.values import pack, unpack
 from orchestai.storage.jsonl import open_private, write_all
 
-FORMAT = 1
 CUT_OFF = "outcome unknown: the process ended while this step was running"
+ATTEMPT = TypeAdapter(Attempt)
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,19 @@ class Progress:
 
     attempts: dict[str, list[Attempt]] = field(default_factory=lambda: defaultdict(list))
     outputs: dict[str, Any] = field(default_factory=dict)
+
+
+def read_header(path: Path) -> JournalHeader:
+    try:
+        with path.open("rb") as file:
+            header = json.loads(line := file.readline())
+        if header["format"] <= FORMAT:
+            if not line.endswith(b"\n"):
+                raise ValueError("cut short")
+            return JournalHeader.model_validate(header)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{path}, line 1: damaged, so the run cannot be resumed; delete the file") from None
+    raise InputError(f"{path}: has format {header['format']}, which needs a newer OrchestAI")
 
 
 class Journal:
@@ -49,38 +63,14 @@ class Journal:
             raise InputError(f"run {path.stem} is still running")
 
     @classmethod
-    def create(cls, folder: Path, run_id: str, header: dict[str, Any]) -> "Journal":
-        journal = cls(folder / f"{run_id}.jsonl")
+    def create(cls, path: Path, header: JournalHeader) -> "Journal":
+        journal = cls(path)
         try:
-            journal._append({"format": FORMAT} | header)
-        except OrchestAIError:
+            journal._append(header)
+        except BaseException:
             journal.close(delete=True)
             raise
         return journal
-
-    @staticmethod
-    def find(folder: Path, run_id: str) -> Path:
-        """The journal of an unfinished run. `last` is the one most recently written to."""
-        paths = {path.stem: path for path in folder.glob("*.jsonl")}
-        if not paths:
-            raise InputError(f"no unfinished run in {folder.parent}; a run that succeeded has nothing to resume")
-        if run_id == "last":
-            return max(paths.values(), key=lambda path: path.stat().st_mtime_ns)
-        if run_id not in paths:
-            raise InputError(unknown("unfinished run", run_id, paths))
-        return paths[run_id]
-
-    @staticmethod
-    def header(path: Path) -> dict[str, Any]:
-        try:
-            with path.open("rb") as file:
-                header = json.loads(file.readline())
-            newer = header["format"] > FORMAT
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path}, line 1: damaged, so the run cannot be resumed; delete the file") from None
-        if newer:
-            raise InputError(f"{path}: has format {header['format']}, which needs a newer OrchestAI")
-        return header
 
     def replay(self) -> Progress:
         """Read the attempts back. One that never ended is charged its whole reservation."""
@@ -92,14 +82,14 @@ class Journal:
         for number, line in enumerate(lines, 2):
             try:
                 entry = json.loads(line)
-                attempts, attempt = progress.attempts[entry["step"]], Attempt(**entry["attempt"])
+                attempts, attempt = progress.attempts[entry["step"]], ATTEMPT.validate_python(entry["attempt"])
                 if attempts and (attempts[-1].error, attempts[-1].started_s) == (CUT_OFF, attempt.started_s):
                     attempts.pop()  # it did end
                 attempts.append(attempt)
-            except (ValueError, KeyError, TypeError):
+                if entry.keys() > {"step", "attempt"}:
+                    progress.outputs[entry["step"]] = unpack(entry)
+            except (ValueError, KeyError, TypeError, ArithmeticError, RecursionError):
                 raise InputError(f"{self.path}, line {number}: damaged, so the run cannot be resumed safely") from None
-            with suppress(KeyError):
-                progress.outputs[entry["step"]] = unpack(entry)
         return progress
 
     def starting(self, step: str, attempt: Attempt, reserved_usd: float) -> None:
@@ -132,7 +122,7 @@ class Journal:
             self.path.unlink(missing_ok=True)
         self._file.close()
 
-    def _append(self, entry: dict[str, Any]) -> None:
+    def _append(self, entry: object) -> None:
         if not self._broken:  # after a failed write the last line may be torn, and has to stay the last
             try:
                 return write_all(self._file, encode(entry) + b"\n")

@@ -6,20 +6,20 @@ import json
 import logging
 import os
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from filelock import lock_descriptor
 
 from orchestai.core.plan import Plan
-from orchestai.core.result import Attempt, StepResult, encode, jsonable
+from orchestai.core.records import FORMAT, LogRecord, RunRecord
+from orchestai.core.result import Attempt, StepResult, encode
 from orchestai.core.settings.execution import LogSettings
 from orchestai.core.step import items, reference
+from orchestai.core.values import jsonable
 from orchestai.storage.jsonl import append_line, open_private, read_lines, write_all
 from orchestai.storage.redaction import Redactor
 
-FORMAT = 1
 OMITTED = "[omitted]"
 SHAPE = {"run_id": str, "status": str, "plan": dict, "steps": dict}  # a line without these is damaged
 
@@ -31,23 +31,23 @@ class ExecutionLog:
         self.folder, self._settings = folder, settings
         self.damaged = 0  # the lines that the latest reading passed over
 
-    def append(self, record: dict[str, Any], redactor: Redactor) -> bool:
+    def append(self, record: RunRecord, redactor: Redactor) -> bool:
         """Add a run. If that fails, warn and return False: the caller still has its result, and the log is whole."""
-        now = datetime.now().astimezone()
-        path = self.folder / f"executions_{now:%Y%m%d}.jsonl"
-        record = {"format": FORMAT, "time": now.isoformat(timespec="seconds"), **record}
+        path = self.folder / f"executions_{record.time[:10].replace('-', '')}.jsonl"
         try:
             if self._settings.text:
-                record["steps"] = {name: self._inline(step, redactor) for name, step in record["steps"].items()}
+                limit = self._settings.max_inline_kb * 1024
+                steps = {name: self._inline(step, limit, redactor) for name, step in record.steps.items()}
+                record = record.model_copy(update={"steps": steps})
             else:
                 record = _without_text(record)
-            append_line(path, redactor.json(encode(record)))
+            append_line(path, encode(record), redactor=redactor)
         except OSError as error:
-            logger.warning("%s: run %s was not logged: %s", path, record["run_id"], error.strerror)
+            logger.warning("%s: run %s was not logged: %s", path, record.run_id, error.strerror)
             return False
         return True
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[LogRecord]:
         """Every record, oldest first, one in memory at a time. Damaged lines are passed over, and counted."""
         self.damaged = 0
         for path in sorted(self.folder.glob("executions_*.jsonl")):
@@ -71,11 +71,11 @@ class ExecutionLog:
         except (OSError, ValueError, TypeError):
             return None
 
-    def _inline(self, step: StepResult, redactor: Redactor) -> StepResult:
+    def _inline(self, step: StepResult, limit: float, redactor: Redactor) -> StepResult:
         """The step, with a large output moved to a file that is named by its content."""
-        output = jsonable(step.output)
-        data = encode(output) if isinstance(output, str | list | dict) else b""
-        if len(data) <= self._settings.max_inline_kb * 1024:
+        if type(step.output) in (int, float, bool) and -1e9 < step.output < 1e9:
+            return step
+        if len(data := encode(output := jsonable(step.output))) <= limit:
             return step if output is step.output else dataclasses.replace(step, output=output)
         data = redactor.json(data)
         name = f"outputs/{hashlib.sha256(data).hexdigest()}.json"
@@ -94,7 +94,7 @@ def _without_text(value: Any) -> Any:
             step.model_copy(update={"args": {name: _references(item) for name, item in step.args.items()}})
             for step in value.steps
         ]
-        return value.model_copy(update={"steps": steps, "reason": value.reason and OMITTED})
+        return value.model_copy(update={"steps": steps, "reason": value.reason and OMITTED, "unstated": {}})
     if isinstance(value, StepResult):
         error, history = value.error and OMITTED, _without_text(value.history)
         return dataclasses.replace(
@@ -102,11 +102,14 @@ def _without_text(value: Any) -> Any:
         )
     if isinstance(value, Attempt):
         return dataclasses.replace(value, error=value.error and OMITTED)
+    if isinstance(value, RunRecord):
+        fallback = value.fallback and value.fallback.model_copy(update=_without_text(vars(value.fallback)))
+        parts = _without_text({"plan": value.plan, "steps": value.steps})
+        return value.model_copy(
+            update={"request": value.request and OMITTED, "history": [], "fallback": fallback} | parts
+        )
     if isinstance(value, dict):
-        return {
-            name: OMITTED if name in ("request", "error") and isinstance(item, str) else _without_text(item)
-            for name, item in value.items()
-        }
+        return {name: _without_text(item) for name, item in value.items()}
     return [_without_text(item) for item in value] if isinstance(value, list) else value
 
 

@@ -4,24 +4,24 @@ import math
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from orchestai.core.inputs import Input
-from orchestai.core.result import Attempt, StepResult
+from orchestai.core.records import Asked, Consultation
+from orchestai.core.result import Attempt
 from orchestai.core.settings.execution import ExecutionSettings
 from orchestai.core.step import Step
 from orchestai.core.tool import Tool
 from orchestai.core.worker import BaseWorker
 from orchestai.execution.budget import Budget
+from orchestai.execution.consent import Consent
+from orchestai.execution.events import Stream
 from orchestai.execution.journal import Journal
 from orchestai.execution.lanes import Lane
 from orchestai.storage.redaction import Redactor
-
-Consent = Callable[[Step, dict[str, Any]], bool]
-"""Is shown an unsafe step and its resolved arguments, and says whether it may run."""
 
 
 @dataclass
@@ -30,12 +30,15 @@ class Run:
 
     limits: ExecutionSettings
     inputs: Mapping[str, Input]
-    key_variables: frozenset[str] = frozenset()  # environment variables that the settings say hold keys
     id: str = field(default_factory=lambda: f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
     versions: Mapping[Any, str] = field(default_factory=dict)  # the id of each kind of version that serves it
     journal: Journal | None = None
-    consent: Consent | None = None  # None where none is needed
-    on_step: Callable[[Step, StepResult], object] | None = None
+    asked: Asked = field(default_factory=Asked)
+    consultation: Consultation | None = None
+    resumed: bool = False
+    yes: bool = False  # consent to every step
+    consent: Consent | None = None
+    events: Stream = field(default_factory=Stream)
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def __post_init__(self) -> None:
@@ -43,9 +46,13 @@ class Run:
         self.deadline = self.began + (self.limits.deadline_s or math.inf)
         self.budget = Budget(self.limits.budget_usd)
 
+    def patience_s(self, least: float) -> float:
+        """How long the caller may be kept waiting for listeners: as long as for a step, but at least this."""
+        return max(least, min(self.limits.timeout_s, self.deadline - time.monotonic()))
+
     @cached_property
     def redactor(self) -> Redactor:
-        return Redactor(self.key_variables)
+        return Redactor()
 
 
 @dataclass(slots=True, eq=False)

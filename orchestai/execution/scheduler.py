@@ -12,10 +12,11 @@ An unfinished step is in exactly one place:
 One lock guards all of that. No thread coordinates: the one that finishes a call takes the lock, records the outcome,
 starts whatever is now possible, and keeps the first of those calls for itself. So a chain runs on one thread, with
 no hand-over between steps. The caller's thread only watches: on each tick it gives up on overdue calls, wakes resting
-and held steps, and runs the user's callbacks. It is also where Ctrl-C arrives.
+and held steps, and asks for consent, during which another thread watches. It is also where Ctrl-C arrives.
 
-A thread cannot be killed, so an overdue call is abandoned. It leaves `running`, which frees its slot; its thread is a
-daemon, which cannot keep the process alive; and should it return, it finds itself gone and its result is dropped.
+An overdue call is cancelled if its worker can do that. A thread cannot be killed, so the call is also abandoned. It
+leaves `running`, which frees its slot; its thread is a daemon, which cannot keep the process alive; and should it
+return, it finds itself gone and its result is dropped.
 """
 
 import threading
@@ -27,23 +28,29 @@ from itertools import count
 from time import monotonic
 from typing import Any
 
+from orchestai.core.events import StepEnded
 from orchestai.core.result import StepResult
 from orchestai.core.worker import WorkerError, WorkerOutput
 from orchestai.execution import threads
 from orchestai.execution.arguments import Resolver
+from orchestai.execution.consent import Objection
 from orchestai.execution.dispatch import Dispatcher, Hold, RunningAttempt, describe
+from orchestai.execution.events import Stream
 from orchestai.execution.run import Task
 
 TICK_S = 0.02
+CATCH_UP_S = 0.25  # for listeners to show what came before a question
 
 Heap = list[tuple[float, int, Task]]  # the middle number breaks ties: first come, first served
+
+lingering: dict[RunningAttempt, tuple[str, str]] = {}  # the run and step of each abandoned write that has not returned
 
 
 class Scheduler:
     """Runs `tasks` once, filling `results`."""
 
-    def __init__(self, tasks: Sequence[Task], dispatcher: Dispatcher) -> None:
-        self.tasks, self.dispatcher, self.run = tasks, dispatcher, dispatcher.run
+    def __init__(self, tasks: Sequence[Task], dispatcher: Dispatcher, events: Stream) -> None:
+        self.tasks, self.dispatcher, self.run, self.events = tasks, dispatcher, dispatcher.run, events
         self.results = dispatcher.workflow.finished
         tools = {task.tool.name: task.tool for task in tasks}
         self.resolvers = {name: Resolver(tool, self.run.inputs, self.results) for name, tool in tools.items()}
@@ -52,12 +59,16 @@ class Scheduler:
         self.asking: deque[tuple[Task, dict[str, Any]]] = deque()
         self.running: set[RunningAttempt] = set()
         self.resting: Heap = []
-        self.unreported: deque[Task] = deque()
+        self.objection: Objection | None = None
         self.lock, self.over, self.turn = threading.Lock(), threading.Event(), count()
         self.crash: BaseException | None = None
 
-    def complete(self) -> None:
-        """Return once every step has a result. Each has one even if this raises, as it does on Ctrl-C."""
+    def complete(self, objection: Objection | None = None) -> None:
+        """Return once every step has a result. Each has one even if this raises, as it does on Ctrl-C.
+
+        `objection` is asked about each step that writes.
+        """
+        self.objection = objection
         try:
             self.ready.clear()  # a resumed run has settled some steps already
             for task in self.tasks:
@@ -65,11 +76,12 @@ class Scheduler:
                     self._queue(self.ready, task)
             while not self.over.is_set():
                 self._tick()
-                self.over.wait(0 if self.asking else TICK_S)
-                self._call_back()
+                if objection and self.asking and not self.over.is_set():
+                    self._ask(objection, *self.asking.popleft())
+                else:
+                    self.over.wait(TICK_S)
             if self.crash:
                 raise self.crash
-            self._call_back()
         finally:
             with self.lock:
                 self._stop("the run was interrupted")
@@ -89,6 +101,11 @@ class Scheduler:
                 self._finish(child, StepResult.of("skipped", child.attempts, None, f"step {task.step.id} failed"))
                 below += child.children
 
+    def has_written(self) -> bool:
+        """Whether a step that writes has, or may have, taken effect."""
+        writes = (task for task in self.tasks if task.tool.effects != "none")
+        return any(attempt.error is None or attempt.abandoned for task in writes for attempt in task.attempts)
+
     def _tick(self) -> None:
         with self.lock:
             now, limits = monotonic(), self.run.limits
@@ -103,19 +120,28 @@ class Scheduler:
             calls = self._start_all()
         self._hand_over(calls)
 
-    def _call_back(self) -> None:
-        """Run the user's callbacks, outside the lock, so that other branches go on meanwhile."""
-        while self.run.on_step and self.unreported:
-            step = self.unreported.popleft().step
-            self.run.on_step(step, self.results[step.id])
-        if self.run.consent and self.asking and not self.over.is_set():
-            task, args = self.asking.popleft()
-            task.consented = self.run.consent(task.step, args)
-            with self.lock:
-                if task.consented:
-                    self._queue(self.ready, task)
-                else:
-                    self._fail(task, "not run: an unsafe step of an LLM's plan needs consent, which --yes gives")
+    def _ask(self, objection: Objection, task: Task, args: dict[str, Any]) -> None:
+        """Ask on the caller's thread, which has the terminal. Other branches go on meanwhile, and limits are kept."""
+
+        def watch() -> None:
+            while not answered.wait(TICK_S) and not self.over.is_set():
+                self._tick()
+
+        answered = threading.Event()
+        threads.submit(watch)
+        try:
+            self.events.flush(CATCH_UP_S)
+            refusal = objection(task.step, args)
+        finally:
+            answered.set()
+        with self.lock:
+            if task.step.id in self.results:  # the run ended first
+                return
+            if refusal:
+                self._fail(task, self.dispatcher.printable(refusal))
+            else:
+                task.consented = True
+                self._queue(self.ready, task)
 
     def _work(self, call: RunningAttempt) -> None:
         """Make a call, and then whichever it makes possible, until there is none."""
@@ -124,6 +150,7 @@ class Scheduler:
                 outcome = self.dispatcher.perform(call)
                 with self.lock:
                     if call not in self.running:
+                        lingering.pop(call, None)
                         return
                     self._end(call, outcome)
                     if not (calls := self._start_all()):
@@ -142,7 +169,7 @@ class Scheduler:
         """Fill the free slots. A held queue is tried only until one of its steps is held again."""
         calls: list[RunningAttempt] = []
         slots = self.run.limits.max_parallel_tasks
-        if monotonic() >= self.run.deadline or self.run.cancelled.is_set():
+        if monotonic() >= self.run.deadline or self.run.cancelled.is_set() or self.over.is_set():
             slots = 0
         for reason, queue in list(self.held.items()) if self.held else ():
             while queue and len(self.running) < slots:
@@ -162,7 +189,7 @@ class Scheduler:
         try:
             if task.args is None:
                 task.args = self.resolvers[task.tool.name](task.step)
-            if self.run.consent and task.tool.effects == "unsafe" and not task.consented:
+            if self.objection and task.tool.effects != "none" and task.tool.confirm and not task.consented:
                 self.asking.append((task, task.args))
                 return None
             begun = self.dispatcher.begin(task, task.args)
@@ -192,7 +219,9 @@ class Scheduler:
 
     def _abandon(self, call: RunningAttempt, why: str, *, retryable: bool) -> None:
         call.attempt.abandoned = True
-        unknown = "outcome unknown: " if call.task.tool.effects == "unsafe" else ""
+        call.cancellation.cancel()
+        if unknown := "" if call.task.tool.effects == "none" else "outcome unknown: ":
+            lingering[call] = self.run.id, call.task.step.id
         self._end(call, WorkerError(unknown + why, retryable=retryable, cost_usd=None))
 
     def _succeed(self, task: Task, output: Any) -> None:
@@ -213,8 +242,8 @@ class Scheduler:
     def _finish(self, task: Task, result: StepResult) -> None:
         self.results[task.step.id] = result
         task.args = None
-        if self.run.on_step:
-            self.unreported.append(task)
+        if self.events.feeds:
+            self.events.emit(StepEnded(self.run.id, task.step, result))
 
     def _queue(self, heap: Heap, task: Task) -> None:
         heappush(heap, (-task.path_left_s, next(self.turn), task))

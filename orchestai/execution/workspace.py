@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from orchestai.core.settings import Settings
+from orchestai.execution.cache import Cache
+from orchestai.execution.journals import Journals
 from orchestai.execution.log import ExecutionLog
 from orchestai.storage.files import workspace
 from orchestai.storage.versions import Versions
@@ -12,9 +14,11 @@ class Workspace:
     """The folder that `ORCHESTAI_WORKSPACE` names now. `workspace / name` is a path in it."""
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self.folder = workspace()
-        self.log = ExecutionLog(self.folder / "execution_logs", (settings or Settings()).log)
-        self.versions = Versions(self.folder / "versions")
+        self.folder, settings = workspace(), settings or Settings()
+        self.log = ExecutionLog(self / "execution_logs", settings.log)
+        self.journals = Journals(self / "journals")
+        self.versions = Versions(self / "versions")
+        self.cache = Cache(self / "cache", settings.cache.max_mb) if settings.cache.enabled else None
 
     def __truediv__(self, name: str) -> Path:
         return self.folder / name
@@ -22,5 +26,4 @@ class Workspace:
     def __fspath__(self) -> str:
         return str(self.folder)
 
-    def __str__(self) -> str:
-        return str(self.folder)
+    __str__ = __fspath__

@@ -13,7 +13,7 @@ from orchestai.core.step import Step
 from orchestai.core.tool import Parameter, Tool
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.log import OMITTED
-from orchestai.planning.fallback import read_answer
+from orchestai.planning.asking import read_answer
 from orchestai.storage.tables import column_name, read_table
 
 Case = dict[str, Any]

@@ -99,6 +99,20 @@ def test_bad_input_gets_one_message_and_status_2(arguments, message):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1) and message in done.stderr
 
 
+def test_escapes_in_an_error_are_spelt_out():
+    done = orchestai(*run_of(step("a\x1b[2J", "wrok")))
+    assert done.returncode == 2 and "step a\\x1b[2J" in done.stderr
+
+
+def test_a_run_that_cannot_be_logged_says_so_and_exits_1(workspace):  # noqa: F811
+    workspace.mkdir()
+    (workspace / "execution_logs").touch()
+    done = orchestai(*run_of(step("a", "send", text="once")))
+    assert done.returncode == 1 and "could not be logged" in done.stderr and "is kept" in done.stderr
+    (workspace / "execution_logs").unlink()
+    assert (orchestai("resume", "last").returncode, calls()) == (0, ["once"])
+
+
 def test_an_abstained_plan_needs_yes():
     command = run_of(step("a"), abstained=True, reason="unsure", confidence=0.2, source="learned")
     refused = orchestai(*command, "--json")

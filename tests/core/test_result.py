@@ -17,3 +17,11 @@ def test_text_stays_text_in_a_notebook_and_a_result_survives_json():
 @pytest.mark.parametrize(("amount", "shown"), [(0, "$0.00"), (1.5, "$1.50"), (2e-5, "$0.00002"), (1e-9, "<$0.000001")])
 def test_a_small_cost_is_not_rounded_to_nothing(amount, shown):
     assert dollars(amount) == shown
+
+
+def test_escapes_are_spelt_out_wherever_a_result_is_printed():
+    failed = StepResult.of("failed", [Attempt("w\x1b[1m", 0.0)], None, "\x1b]0;title\x07 \u202e \ud83d")
+    plan = Plan.model_validate({"steps": [{"id": "a\x9b2J", "tool": "t\r"}]})
+    result = Result(run_id="r", status="failed", plan=plan, cost_usd=0, wall_s=1, steps={"a\x9b2J": failed})
+    for shown in (str(result), result._repr_html_()):
+        assert shown.replace("\n", "").isprintable() and "\\x1b]0;title" in shown

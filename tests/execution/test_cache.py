@@ -71,3 +71,11 @@ def test_it_is_bounded_and_keeps_what_is_used(tmp_path):
         assert cache.get("0")
     assert sum(path.stat().st_size for path in (tmp_path / "cache").iterdir()) <= 0.25 * 2**20
     assert cache.get("199") and not cache.get("1")
+
+
+def test_it_deletes_only_its_own_entries(tmp_path):
+    (others := tmp_path / "encoder_states_v1.sqlite").write_bytes(bytes(300_000))
+    cache = Cache(tmp_path, max_mb=0.25)
+    for number in range(100):
+        cache.put(str(number), "x" * 5000)
+    assert others.exists() and cache.get("99") and not cache.get("0")

@@ -65,21 +65,6 @@ def test_a_setting_keeps_text_out():
     assert next(iter(ai.log))["plan"]["steps"][1]["args"] == {"text": ["[omitted]", ref("a")]}
 
 
-def circular():
-    items = []
-    items.append(items)
-    return items
-
-
-@pytest.mark.parametrize("value", [b"\xff\x00", float("nan"), object(), "half \ud83d", {(1, 2): 3}, circular()])
-def test_an_output_that_json_cannot_hold_is_still_logged_and_shown(value):
-    ai = pooled(Scripted(lambda _: value))
-    result = ai.execute(plan(step("a")))
-    assert result.steps["a"].output is value
-    assert next(iter(ai.log))["steps"]["a"]["status"] == "ok"
-    assert json.loads(result.model_dump_json())["status"] == "ok"
-
-
 def test_a_generator_is_not_used_up_by_being_recorded():
     @tool(effects="none")
     def total(numbers: Any) -> int:
@@ -99,13 +84,17 @@ def test_a_torn_last_line_is_reported_and_loses_no_run(caplog):
     assert [record["run_id"] for record in ai.log] == [first.run_id, second.run_id]
 
 
-def test_a_full_disk_at_the_log_loses_neither_the_result_nor_an_earlier_run(monkeypatch, caplog):
+def test_a_full_disk_at_the_log_keeps_the_result_the_journal_and_earlier_runs(monkeypatch, caplog):
     ai = orchestrator(work)
     ai.execute(plan(step("a")))
     before = text_of(ai)
     fill_disk(monkeypatch, "storage.jsonl")
-    assert ai.execute(plan(step("a", text="kept"))).steps["a"].output == "kept"
-    assert "was not logged: No space left on device" in caplog.text and text_of(ai) == before
+    result = ai.execute(plan(step("a", text="kept")))
+    assert (result.steps["a"].output, result.logged, text_of(ai)) == ("kept", False, before)
+    assert "was not logged: No space left on device" in caplog.text and "journal of run" in caplog.text
+    monkeypatch.undo()
+    assert ai.resume().steps["a"].attempts == 1 and list(ai.log)[-1]["steps"]["a"]["output"] == "kept"
+    assert not list((ai.workspace / "journals").iterdir())
 
 
 def test_a_full_disk_at_the_journal_stops_unsafe_steps(monkeypatch):

@@ -4,40 +4,22 @@ import asyncio
 import json
 import threading
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from support.llm_server import LLMServer, Reply
-from support.runs import orchestrator, plan, ref, statuses, step, work, workspace  # noqa: F401
+from support.runs import orchestrator, plan, ref, send, statuses, step, unsure, work, workspace  # noqa: F401
 
-from orchestai import OrchestAIError, Plan, tool
+from orchestai import OrchestAIError, tool
 from orchestai.core.errors import AbstainedError, InputError
-from orchestai.core.examples import Example, Request
+from orchestai.core.examples import Request
+from orchestai.core.step import Step
 from orchestai.core.tool import Parameter
-from orchestai.planning.fallback import read_answer
-from orchestai.storage.tools import read_tools
+from orchestai.planning.asking import read_answer
+from orchestai.planning.grounding import unstated
 
 GOOD = json.dumps(plan(step("s1", text="it's {true}")))
-
-
-@tool
-def send(to: str, body: str, copies: int = 1) -> str:
-    """Send an email."""
-    return f"{copies} to {to}: {body}"
-
-
-def unsure(*steps, tools=(work, send), examples=(), **notes):
-    """A planner that abstains on its one guess, unless the request is "sure"."""
-    guess = Plan(**plan(*steps, confidence=0.3, source="learned", abstained=True, reason="unsure", **notes))
-    sure = guess.model_copy(update={"abstained": False})
-    return SimpleNamespace(
-        catalogue=read_tools(tools),
-        examples=[Example.model_validate(example) for example in examples],
-        threshold=0.8,
-        plan=lambda request, inputs: sure if request == "sure" else guess,
-        plan_batch=lambda requests: [sure if asked.request == "sure" else guess for asked in requests],
-    )
 
 
 @contextmanager
@@ -51,14 +33,16 @@ def hybrid(*script, tools=(work, send), config=None, **options):
 @pytest.mark.parametrize(
     ("script", "repairs"),
     [
-        ([f"Use {{braces}}:\n```json\n{GOOD}\n```\nThat's it }} or {json.dumps(plan(step('other')))}"], []),
+        ([f"Use {{braces}}:\n```json\n{GOOD}\n```\nThat's it"], []),
         ([f'<think>{{"steps": []}}</think>{{"plan": {GOOD}}}'], []),
-        ([f"Here's one: {json.loads(GOOD) | {'reason': None}} }}".replace("None", "null")], ["quotes"]),
+        ([f"Here's one: {json.loads(GOOD) | {'reason': None}}".replace("None", "null")], ["quotes"]),
+        ([f"{GOOD} or {json.dumps(plan(step('other')))}", GOOD], ["asked again"]),
+        ([GOOD.replace("it's", "\\ud83d"), GOOD], ["asked again"]),
         ([GOOD[:-2], GOOD], ["asked again"]),
         ([json.dumps(plan(step("s1", "invented"))), GOOD], ["asked again"]),
     ],
 )
-def test_the_first_complete_plan_is_taken_and_the_log_says_what_was_repaired(script, repairs):
+def test_a_reply_that_is_one_whole_plan_is_taken_and_the_log_says_what_was_repaired(script, repairs):
     with hybrid(*script) as (ai, server):
         result = ai.run("say it")
     [record] = ai.log
@@ -126,6 +110,65 @@ def test_an_unsafe_step_of_an_llms_plan_needs_consent_to_its_resolved_arguments(
     with hybrid(reply, consent=lambda step, args: shown.append((step.id, args)) or True) as (ai, _):
         assert ai.run("mail Ada").status == "ok"
     assert shown == [("s2", {"to": "Ada", "body": "hi"})]
+
+
+def test_a_literal_may_hold_the_tag_that_ends_reasoning():
+    with hybrid("<think>hm</think>" + json.dumps(plan(step("s1", text="a </think> b")))) as (ai, _):
+        assert ai.run("say a </think> b").steps["s1"].output == "a </think> b"
+
+
+def test_both_prompts_and_the_log_have_the_date_and_the_history():
+    planner = unsure(step("s1", "send", body="hi"), tools_confidence=0.9, missing=["s1.to"])
+    history = [{"role": "user", "content": "Ada is my sister"}]
+    for reply, options in [(GOOD, {}), ('{"s1": {"to": "Ada"}}', {"planner": planner})]:
+        with hybrid(reply, **options) as (ai, server):
+            ai.plan("tell her hi", history=history, now="2031-05-06T15:00:00+05:30")
+            ai.plan("tell Ada hi")
+        assert "2031-05-06T15:00:00+05:30, a Tuesday" in server.calls[0].prompt and "sister" in server.calls[0].prompt
+        assert f"Now: {date.today()}" in server.calls[1].prompt
+    assert [(record["now"][:10], record["history"]) for record in ai.log if "history" in record] == [
+        ("2031-05-06", history)
+    ] * 2
+
+
+def test_consent_to_an_llms_repeatable_write_points_out_what_the_conversation_lacks():
+    @tool(effects="repeatable")
+    def set_limit(account: int, amount: int, currency: str) -> None: ...
+
+    reply, shown = json.dumps(plan(step("s1", "set_limit", account=1293, amount=70000, currency="EUR"))), []
+    request = "Set the limit of account 1239 to 700 eur"
+    with hybrid(reply, tools=[set_limit]) as (ai, _):
+        refused = ai.run(request).steps["s1"]
+    assert not refused.attempts and refused.error.endswith("does not hold account = 1293, amount = 70000")
+    with hybrid(reply, tools=[set_limit], consent=lambda _, args: shown.append(args.unstated)) as (ai, _):
+        assert ai.resume().status == "failed"
+    assert shown == [{"account": 1293, "amount": 70000}]
+
+
+@pytest.mark.parametrize(
+    ("value", "held"),
+    [(4100.25, True), (4, False), (-7, True), (-1239, False), (239, False), ("239", False), ("new  YORK", True),
+     ("ann@x.org", False), ("jo.ann@x.org", True), ("oslo", True), ("Lima", False), ([1239, {"a": 5}], False),
+     (2400, True), (400, False)],
+)  # fmt: skip
+def test_a_value_is_held_only_whole(value, held):
+    history = [{"role": "tool", "content": "Oslo"}, {"role": "assistant", "content": "Lima"}]
+    request = Request(request="Send 4,100.25 from 1239 to jo.ann@x.org. New York, -7, 2\u202f400.", history=history)
+    assert bool(unstated([Step(**step("s1", text=value, other=ref("s0")))], request)) != held
+
+
+def test_a_batch_shares_one_budget():
+    with hybrid(GOOD, planner=unsure(step("s1")), config={"execution.budget_usd": 0.0022}) as (ai, server):
+        plans = ai.plan_batch([Request(request="say it")] * 60)
+    assert 0 < len(server.calls) < 60 and sum(record["cost_usd"] for record in ai.log) <= 0.0022
+    assert not plans[0].abstained and "over budget" in plans[-1].reason
+
+
+def test_an_example_that_is_handed_over_is_not_shown_as_a_refusal():
+    planner = unsure(step("s1"), examples=[{"request": "if it rains, say so", "steps": [], "hand_over": True}])
+    with hybrid(GOOD, planner=planner) as (ai, server):
+        ai.plan("if it snows, say so")
+    assert "rains" not in server.calls[0].prompt
 
 
 def test_a_missing_argument_is_asked_for_only_if_the_rest_is_sure():

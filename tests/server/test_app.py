@@ -2,8 +2,12 @@
 
 import base64
 import json
+import signal
 import socket
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -12,6 +16,7 @@ import pytest
 import uvicorn
 from serving import served, server_rate
 from support.llm_server import LLMServer
+from support.runs import unsure
 
 from orchestai import Audio, Orchestrator, tool, train_planner
 from orchestai.core.errors import InputError
@@ -192,6 +197,85 @@ def test_a_full_server_refuses_runs_and_recovers():
         release.set()
         assert (refused.status_code, refused.headers["retry-after"], health.json()["running"]) == (429, "1", 1)
         assert first.result().status_code == client.post("/run", json={"plan": one_step("hold")}).status_code == 200
+
+
+def test_a_prediction_is_planned_once_and_the_llm_gets_the_guess():
+    guessing, asked = unsure(*one_step("shout", text="guessed")["steps"], tools=[shout, count]), []
+    guessing.plan_batch = lambda requests, plan=guessing.plan_batch: asked.extend(requests) or plan(requests)
+    llm = LLMServer(json.dumps(one_step("shout", text="hi")))
+    with llm, client_of(planner=guessing, workers={"own": llm.worker()}) as client:
+        assert client.post("/predict", json={"request": "Shout hi"}).json()["plan"]["source"] == "llm"
+        for route in ("/predict", "/run"):
+            answer = client.post(route, json={"request": "Shout hi", "now": "soon"})
+            assert answer.status_code == 400 and "now" in answer.json()["error"]
+    assert len(asked) == 1 and "guessed" in llm.calls[0].prompt
+
+
+@pytest.mark.parametrize("part", ['"\\ud83d": 1', '"budget": ' + "9" * 5000, '"inputs": {"\\ud83d": "x"}'], ids=len)
+def test_json_that_cannot_be_written_again_is_refused(part):
+    with client_of() as client:
+        for route in ("/run", "/predict"):
+            body, headers = f'{{"request": "hi", {part}}}', {"Content-Type": "application/json"}
+            answer = client.post(route, content=body, headers=headers)
+            assert answer.status_code == 400 and "not valid JSON" in answer.json()["error"]
+
+
+def test_a_call_sent_again_with_its_idempotency_key_runs_once_even_after_a_restart():
+    started, release, paid = threading.Event(), threading.Event(), []
+
+    def pay(amount: int) -> int:
+        started.set()
+        paid.append(release.wait(120) and amount)
+        return len(paid)
+
+    def post(amount=5, key="first", **options):
+        return client.post(
+            "/run", json={"plan": one_step("pay", amount=amount)}, headers={"Idempotency-Key": key}, **options
+        )
+
+    with client_of(pay, server={"max_runs": 1}) as client:
+        with pytest.raises(httpx.ReadTimeout):
+            post(timeout=0.2)
+        assert started.wait(120) and post(key="second").status_code == 429 and post(6).status_code == 422
+        threading.Timer(0.2, release.set).start()
+        answers = [post().json(), post().json()]
+    with client_of(pay) as client:
+        assert answers == [post().json()] * 2 and post(6).status_code == 422 and paid == [5]
+        assert post(key="second").json()["steps"]["s1"]["output"] == 2
+
+
+def half_sent(port, size):
+    connection = socket.create_connection(("127.0.0.1", port), timeout=120)
+    connection.sendall(f"POST /run HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size}\r\n\r\n{{".encode())
+    return connection
+
+
+def test_a_large_upload_that_has_no_place_is_refused_before_it_is_read():
+    with client_of(server={"max_runs": 1}) as client, half_sent(client.base_url.port, 40 << 20):
+        assert client.post("/run", json={"plan": one_step("shout", text="small")}).status_code == 200
+        with half_sent(client.base_url.port, 40 << 20) as second:
+            assert b"429" in second.recv(100)
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT, signal.SIGINT]], ids=["term", "twice"])
+def test_a_signal_stops_it_despite_a_half_sent_body_and_a_second_despite_a_run(signals, tmp_path):
+    (tmp_path / "tools.py").write_text("import time, orchestai\n@orchestai.tool\ndef hang() -> None: time.sleep(999)")
+    command = [sys.executable, "-c", "from orchestai.cli import main; main()", "serve", "--port", "0"]
+    with subprocess.Popen([*command, "--tools", "tools.py"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stderr.readline().split()[-1]
+            with half_sent(int(address.rpartition(":")[2]), 100), ThreadPoolExecutor(1) as pool:
+                if signals[1:]:
+                    pool.submit(httpx.post, f"{address}/run", json={"plan": one_step("hang")}, timeout=120)
+                while httpx.get(f"{address}/health", timeout=120).json()["running"] < len(signals[1:]):
+                    time.sleep(0.02)
+                server.send_signal(signals[0])
+                if signals[1:]:
+                    assert "waiting for the runs" in server.stderr.readline()
+                    server.send_signal(signals[1])
+                assert "Traceback" not in server.communicate(timeout=25)[1]
+        finally:
+            server.kill()
 
 
 def test_a_port_in_use_is_one_clear_error():

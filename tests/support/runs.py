@@ -2,10 +2,13 @@
 
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from orchestai import BaseWorker, Orchestrator, WorkerOutput, tool
+from orchestai import BaseWorker, Orchestrator, Plan, WorkerOutput, tool
+from orchestai.core.examples import Example
+from orchestai.storage.tools import read_tools
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +80,21 @@ def pooled(*workers, config=None, **options):
 
 def statuses(result):
     return {name: step.status for name, step in result.steps.items()}
+
+
+@tool
+def send(to: str, body: str, copies: int = 1) -> str:
+    """Send an email."""
+    return f"{copies} to {to}: {body}"
+
+
+def unsure(*steps, tools=(work, send), examples=(), **notes):
+    """A planner that abstains on its one guess, unless the request is "sure"."""
+    guess = Plan(**plan(*steps, confidence=0.3, source="learned", abstained=True, reason="unsure", **notes))
+    sure = guess.model_copy(update={"abstained": False, "confidence": 0.85})
+    return SimpleNamespace(
+        catalogue=read_tools(tools),
+        examples=[Example.model_validate(example) for example in examples],
+        threshold=0.8,
+        plan_batch=lambda requests: [sure if asked.request == "sure" else guess for asked in requests],
+    )

@@ -8,7 +8,13 @@ from pydantic import Field, model_validator
 from orchestai.core.errors import unknown
 from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
-from orchestai.core.settings.execution import CacheSettings, ExecutionSettings, FallbackSettings, LogSettings
+from orchestai.core.settings.execution import (
+    CacheSettings,
+    ExecutionSettings,
+    FallbackSettings,
+    LogSettings,
+    ServerSettings,
+)
 from orchestai.core.settings.learning import GateSettings, LearnSettings
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.core.settings.router import RouterSettings
@@ -16,8 +22,8 @@ from orchestai.core.settings.tuning import TuneSettings
 from orchestai.core.settings.workers import (
     LocalSettings,
     McpSettings,
-    ServerSettings,
     ToolSettings,
+    WorkerName,
     WorkerSettings,
 )
 
@@ -29,8 +35,8 @@ class Settings(Section):
     tune: TuneSettings = TuneSettings()
     gate: GateSettings = GateSettings()
     preset: str | None = None  # workers and task types that these settings are laid over
-    workers: dict[str, WorkerSettings] = Field(default_factory=dict)
-    task_types: dict[str, str] = Field(default_factory=dict)  # the static table, from task type to worker
+    workers: dict[WorkerName, WorkerSettings] = Field(default_factory=dict)
+    task_types: dict[str, WorkerName] = Field(default_factory=dict)  # the static table, from task type to worker
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     mcp: dict[str, McpSettings] = Field(default_factory=dict)
     local: LocalSettings = LocalSettings()

@@ -1,8 +1,9 @@
-"""The settings of runs: their limits, the cache, the log, and the LLM that plans when the planner is unsure."""
+"""The settings of runs: their limits, the cache, the log, the LLM that plans in the planner's place, and the server."""
 
 from pydantic import Field
 
 from orchestai.core.settings.base import Section
+from orchestai.core.settings.workers import Names
 
 
 class ExecutionSettings(Section):
@@ -29,3 +30,12 @@ class FallbackSettings(Section):
     enabled: bool = True  # wherever an LLM is configured
     tools: int = Field(20, ge=1)  # how many of the most relevant the LLM is shown
     examples: int = Field(4, ge=0)  # and how many of the nearest
+
+
+class ServerSettings(Section):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    allowed_hosts: Names = Field(default_factory=list)  # in the Host header, beyond loopback's own names
+    allowed_origins: Names = Field(default_factory=list)  # web pages that may call it
+    max_body_mb: float = Field(50, gt=0)
+    max_runs: int = Field(8, gt=0)  # at once

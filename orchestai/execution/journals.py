@@ -1,0 +1,98 @@
+"""The folder of journals: which may be resumed, and how long they are kept.
+
+Beside `RUN.jsonl` may lie `RUN.superseded`, which names the run that did the same job, and `RUN.unlogged`.
+"""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from orchestai.core.errors import InputError, OrchestAIError, unknown
+from orchestai.core.result import encode
+from orchestai.core.step import renamed
+from orchestai.execution.journal import Journal, read_header
+
+KEPT_DAYS, KEPT_RUNS, KEPT_MB = 30, 500, 50
+SUFFIX, SUPERSEDED, UNLOGGED = ".jsonl", ".superseded", ".unlogged"
+
+
+class Journals:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, run_id: str) -> Path:
+        return self.folder / f"{run_id}{SUFFIX}"
+
+    def find(self, run_id: str) -> Path:
+        """The journal of a run that may be resumed. `last` is the one most recently written to."""
+        if not (ids := self._ids()):
+            raise InputError(f"no unfinished run in {self.folder.parent}; a run that succeeded has nothing to resume")
+        if run_id != "last" and run_id not in ids:
+            raise InputError(unknown("unfinished run", run_id, ids))
+        path = self._newest_first()[0][2] if run_id == "last" else self.path(run_id)
+        if (mark := path.with_suffix(SUPERSEDED)).exists():
+            other = mark.read_text(errors="replace")
+            raise InputError(f"run {path.stem} is superseded by run {other}, which did the same job; it is not resumed")
+        return path
+
+    def close(self, journal: Journal, *, done: bool, wrote: bool, logged: bool) -> None:
+        """End a run. If it is done or has written, resuming another run of the same job would do that work twice."""
+        path = journal.path
+        with suppress(OSError, OrchestAIError):
+            others = self._ids() - {path.stem} if done or wrote else ()
+            for other in others:
+                with suppress(OSError, OrchestAIError):  # it is damaged, or has only just begun or ended
+                    if _job(self.path(other)) & _job(path):
+                        self.path(other).with_suffix(SUPERSEDED).write_text(path.stem)
+        with suppress(OSError):
+            if not logged:
+                path.with_suffix(UNLOGGED).touch()
+        if done and logged:
+            return _delete(journal)
+        with suppress(OSError):
+            self._prune()
+        journal.close()
+
+    def _prune(self) -> None:
+        """Delete the oldest, past each limit. One that is running, or that the log has no line for, is kept."""
+        room, oldest = KEPT_MB << 20, time.time() - KEPT_DAYS * 86_400
+        for place, (written, size, path) in enumerate(self._newest_first()):
+            room -= size * (place > 0)
+            if (room < 0 or place >= KEPT_RUNS or written < oldest) and not path.with_suffix(UNLOGGED).exists():
+                with suppress(OrchestAIError):
+                    _delete(Journal(path))
+
+    def _ids(self) -> set[str]:
+        try:
+            return {name.removesuffix(SUFFIX) for name in os.listdir(self.folder) if name.endswith(SUFFIX)}  # noqa: PTH208
+        except OSError:
+            return set()
+
+    def _newest_first(self) -> list[tuple[float, int, Path]]:
+        found = []
+        for path in map(self.path, self._ids()):
+            with suppress(FileNotFoundError):
+                found.append(((status := path.stat()).st_mtime, status.st_size, path))
+        return sorted(found, reverse=True)
+
+
+def _delete(journal: Journal) -> None:
+    journal.close(delete=True)
+    for suffix in (SUPERSEDED, UNLOGGED):
+        journal.path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+@lru_cache(2 * KEPT_RUNS)
+def _job(path: Path) -> set[bytes]:
+    """Two runs do the same job if they have the same inputs, and the same request or the same steps."""
+    header = read_header(path)
+    inputs = sorted((item.name, item.sha256 or item.text or item.base64) for item in header.inputs)
+    place = {step.id: i for i, step in enumerate(header.plan.steps)}
+    steps = [renamed(step, steps=lambda name: str(place[name])) for step in header.plan.steps]
+    jobs: list[object] = [[(step.tool, sorted(step.args.items())) for step in steps]]
+    if header.about.request is not None:
+        jobs.append([header.about.request, header.about.history])
+    return {hashlib.sha256(encode([job, inputs])).digest() for job in jobs}
