@@ -3,19 +3,22 @@
 import copy
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from orchestai.core.errors import InputError
-from orchestai.models.layers import Adapter, Packed, replace_layers
+from orchestai.models.layers import Adapter, replace_layers
 from orchestai.models.loading import pretrained
-from orchestai.models.state_cache import StateCache
+from orchestai.storage.cache import FileCache
 from orchestai.storage.parts import resolve
 
 NAMES = {
@@ -27,6 +30,7 @@ PROBE = "Book a table for two on Friday, then send Maria the address."
 LEAST_PROBE_COSINE = 0.999
 TOKENS_A_BATCH = 2048
 MAX_DESCRIPTION_TOKENS = 128
+CACHE_MB = 4096
 FEWEST_TO_CACHE = 200  # smaller jobs are quick, and should leave no file behind
 
 
@@ -75,19 +79,24 @@ class Encoder(nn.Module):
         keys = [(pooled, *ids) for ids in texts]
         wanted = sorted(set(keys), key=len)
         # A subclass's code may change while its weights do not, so only this class's states are kept.
-        stored = cache and type(self) is Encoder and len(wanted) >= FEWEST_TO_CACHE and StateCache(cache, self.digest())
-        found = stored.get(wanted) if stored else {}
+        stored, found, names = None, {}, {}
+        if cache and type(self) is Encoder and len(wanted) >= FEWEST_TO_CACHE:
+            stored, weights = FileCache(cache / "encoder", ".safetensors", CACHE_MB), self.digest()
+            for key in wanted:
+                names[key] = hashlib.sha256(weights + repr(key).encode()).hexdigest()
+                with suppress(SafetensorError):
+                    found[key] = load(stored.get(names[key]) or b"")["states"]
         wanted = [key for key in wanted if key not in found]
         while wanted:
             size = max(1, TOKENS_A_BATCH // len(wanted[-1]))
             wanted, batch = wanted[:-size], wanted[-size:]
             with torch.no_grad():
                 rows = self.read([key[1:] for key in batch]).cpu()
-            whole = {key: row[: len(key) - 1] for key, row in zip(batch, rows, strict=True)}
-            fresh = {key: (row.mean(0) if pooled else row).half() for key, row in whole.items()}
-            found |= fresh
-            if stored:
-                stored.put(fresh)
+            for key, row in zip(batch, rows, strict=True):
+                tokens = row[: len(key) - 1]
+                found[key] = (tokens.mean(0) if pooled else tokens).half()
+                if stored:
+                    stored.put(names[key], save({"states": found[key].contiguous()}))
         return [found[key] for key in keys]
 
     def embed(self, texts: Sequence[str], cache: Path | None = None) -> Tensor:
@@ -113,10 +122,7 @@ class Encoder(nn.Module):
     def frozen(self, device: str) -> Self:
         """Make it ready for use. Any adapters are folded into their layers, so that they cost nothing."""
         replace_layers(self, Adapter, Adapter.merged)
-        self.requires_grad_(False).eval().to(device)
-        if type(self) is Encoder and Packed.suits(next(self.parameters())):
-            replace_layers(self, nn.Linear, Packed)
-        return self
+        return self.requires_grad_(False).eval().to(device)
 
 
 def check_probe(stored: Tensor, now: Tensor, encoder: str, owner: str) -> None:

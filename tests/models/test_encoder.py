@@ -1,5 +1,3 @@
-import copy
-
 import pytest
 import torch
 
@@ -22,12 +20,8 @@ def test_cached_states_are_not_encoded_again_and_a_damaged_cache_is_a_miss(encod
     with monkeypatch.context() as patch:
         patch.setattr(encoder, "read", pytest.fail)
         assert all(map(torch.equal, first, encoder.states(texts, tmp_path)))
-    next(tmp_path.iterdir()).write_bytes(b"not a database" * 100)
+    next(tmp_path.glob("*/*")).write_bytes(b"not a tensor" * 100)
     assert all(map(torch.equal, first, encoder.states(texts, tmp_path)))
-
-
-def test_packed_layers_give_what_plain_ones_do(encoder):
-    assert torch.allclose(encoder.probe(), copy.deepcopy(encoder).probe(), atol=1e-3)
 
 
 def test_merging_adapters_changes_nothing(encoder):
