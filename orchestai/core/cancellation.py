@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 
+from orchestai.core.worker import WorkerError
+
 
 class Cancellation:
     """One attempt's callbacks. Each is called once, whether it is added before the attempt is cancelled or after."""
@@ -30,3 +32,9 @@ def on_cancel(callback: Callable[[], object]) -> None:
         attempt.callbacks.append(callback)
         if attempt.cancelled:
             attempt.cancel()
+
+
+def stop_if_cancelled() -> None:
+    """In a worker's `process`, between two parts of its work."""
+    if (attempt := current.get()) and attempt.cancelled:
+        raise WorkerError("it was cancelled")

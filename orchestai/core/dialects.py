@@ -24,22 +24,42 @@ _IN_PLACE = {
 }
 _FOR_REFERENCES = {"$ref", "$dynamicRef", "$defs", "definitions", "$id", "$anchor", "$dynamicAnchor"}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+_ORDINARY: dict[str, Any] = {
+    **dict.fromkeys(("type", "title", "description", "format", "pattern", "$schema"), str),
+    **dict.fromkeys(("required", "enum", "anyOf", "examples"), list),
+    **dict.fromkeys(("minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength"), int | float),
+    **{"properties": dict, "items": dict, "additionalProperties": bool, "default": object, "const": object},
+}
 
 
-def dialect_of(schema: Any) -> str:
-    """The draft that a schema declares or, if it names none, the latest that allows it. Raises ValueError."""
+def dialect_of(schema: Schema) -> str:
+    """The draft that a schema declares or, failing that, the latest that allows it. Raises ValueError."""
+    if (declared := schema.get("$schema", DEFAULT)) in (DEFAULT, _OLDER[0]) and _is_ordinary(schema):
+        return declared
     from jsonschema import SchemaError, validators
 
-    declared = schema.get("$schema") if isinstance(schema, dict) else None
-    known = isinstance(declared, str) and validators.validator_for(schema, default=None)
+    known = isinstance(declared, str) and "draft-03" not in declared and validators.validator_for(schema, default=None)
     problems = []
-    for dialect in [str(declared)] if known else [DEFAULT, *_OLDER]:
+    for dialect in dict.fromkeys([declared if known else DEFAULT, DEFAULT, *_OLDER]):
         try:
             _validator_class(dialect).check_schema(schema, format_checker=None)
             return dialect
         except SchemaError as error:
             problems.append(f"{error.json_path}: {error.message[:200]}")
     raise ValueError(problems[0])
+
+
+def _is_ordinary(node: Any) -> bool:
+    """Whether it is plainly valid, as most are. jsonschema takes over a millisecond a tool to say so."""
+    return (
+        isinstance(node, dict)
+        and all(isinstance(value, _ORDINARY.get(keyword, ())) for keyword, value in node.items())
+        and node.get("type", "object") in ("object", "array", *_TYPES.values())
+        and all(isinstance(name, str) for name in node.get("required", ()))
+        and node.get("anyOf") != []
+        and all(map(_is_ordinary, [*node.get("properties", {}).values(), *node.get("anyOf", ())]))
+        and ("items" not in node or _is_ordinary(node["items"]))
+    )
 
 
 def validator(schema: Schema, dialect: str = DEFAULT) -> "Validator":
@@ -146,6 +166,18 @@ class _Inliner:
 def _check(pattern: str) -> None:
     import regex
 
+    groups, last = [0], 1  # their sizes, with each {n} written out as `regex` will write it
+    for token in regex.findall(r"(?s)\[(?:\\.|[^]])*+]?|\\.|\{\d{1,12}|.", pattern):
+        if token == "(":
+            groups.append(0)
+            continue
+        if token[0] == "{":
+            last *= int(token[1:] or 1) or 1
+        else:
+            last = groups.pop() if token == ")" and groups[1:] else 1
+        groups[-1] += last
+    if sum(groups) > MAX_NODES:
+        raise ValueError(f"a pattern has more than the limit of {MAX_NODES:,} parts, counting its repeats")
     try:
         regex.compile(pattern)
     except regex.error as error:

@@ -8,7 +8,8 @@ from typing import Any
 MAX_CHARACTERS = 1_000_000
 
 _TAG = re.compile(r'(?:\A|[\[{:,])\s*+"(?:[^"\\\n]|\\.)*+"|(</?think(?:ing)?>)')  # but not within a string of JSON
-_FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
+_FENCE = re.compile(r"^ *+```[\w+-]*+[ \r]*+$|\A`{1,3}+(?:json\b)?|`{1,3}\Z", re.MULTILINE)
+_AMONG_WORDS = re.compile(r"[^\[\]{}]*+([\[{].*[\]}])[^\[\]{}]*+", re.DOTALL)
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
@@ -24,26 +25,24 @@ def answer_of(reply: str) -> str:
     return reply[first.end() :].strip() if first and first[1].startswith("</") else reply
 
 
-def unfenced(answer: str) -> str:
-    """The whole of an answer's one code block, or else the answer."""
-    if len(parts := _FENCE.split(answer)) == 3:
-        return parts[1].strip()
-    inline = re.fullmatch(r"(`{1,3})(?:json\b)?(.*)\1", answer, re.DOTALL)
-    return inline[2].strip() if inline else answer
-
-
 def read_json(reply: str, repairs: list[Any] | None = None) -> Any:
-    """The JSON value that a reply is, or that its one code block is. Raises ValueError.
+    """The JSON value that a reply is, perhaps as a code block. Raises ValueError.
+
+    Words that hold no bracket may stand around the block of a list or a record, since they cannot hold another.
 
     Args:
-        repairs: For a record that will be checked further, as a plan is. It may then also stand among words that hold
-            no bracket, or be in Python's quotes, for which "quotes" is added to this list.
+        repairs: For a record that will be checked further, as a plan is. Its block may then stand among any words, or
+            it may stand among such words itself. It may be in Python's quotes, for which "quotes" is added here.
     """
     if len(reply) > MAX_CHARACTERS:
         raise ValueError(f"the reply is longer than the limit of {MAX_CHARACTERS:,} characters")
-    text = unfenced(answer_of(reply))
-    if repairs is not None and (record := re.fullmatch(r"[^\[\]{}]*+(\{.*\})[^\[\]{}]*+", text, re.DOTALL)):
-        text = record[1]
+    text = answer_of(reply)
+    block = parts[1].strip() if len(parts := _FENCE.split(text)) == 3 else None
+    bracketed = (found := _AMONG_WORDS.fullmatch(text)) and found[1]
+    if repairs is not None:
+        text = block or bracketed or text
+    elif block and (block == bracketed or not parts[0] + parts[2]):
+        text = block
     try:
         try:
             value = json.loads(text, strict=False, object_pairs_hook=_record)

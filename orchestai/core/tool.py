@@ -90,8 +90,8 @@ class Tool:
         written = next((definition[key] for key in spellings if definition.get(key)), {})
         takes, returns = (read_schema(s, f"tool {name!r}") for s in (written, definition.get("outputSchema") or {}))
         parameters, others = _parameters(takes)
-        keywords = validator(takes).VALIDATORS  # type: ignore[attr-defined]
-        if not parameters and any(isinstance(v, dict) and "type" in v for k, v in takes.items() if k not in keywords):
+        typed = {key for key, value in takes.items() if isinstance(value, dict) and "type" in value}
+        if not parameters and typed and typed - validator(takes).VALIDATORS.keys():  # type: ignore[attr-defined]
             raise InputError(f"tool {name!r}: list its parameters under 'properties'")
         return cls(name.strip(), str(definition.get("description") or ""), parameters, returns, others=others)
 
@@ -170,7 +170,10 @@ def read_schema(schema: Any, where: str) -> Schema:
         if not isinstance(schema, dict):
             raise ValueError("expected an object")
         dialect = dialect_of(schema)
-        return inlined(schema if dialect == schema.get("$schema", DEFAULT) else schema | {"$schema": dialect})
+        made = inlined(schema if dialect == schema.get("$schema", DEFAULT) else schema | {"$schema": dialect})
+        if made != schema:  # a reference may lead to a part that its draft does not check
+            dialect_of(made)
+        return made
     except RecursionError:
         raise InputError(f"{where}: its JSON Schema is nested too deeply") from None
     except (ValueError, TypeError, AttributeError) as error:  # the last two from what a reference points at
@@ -198,7 +201,6 @@ def _parameters(takes: Schema) -> tuple[dict[str, Parameter], Parameter | None]:
     others = takes.get("additionalProperties")
     if patterns := takes.get("patternProperties"):
         others = {"anyOf": list(patterns.values())}
-    takes_others = (isinstance(others, dict) and others) or (not parameters and others in (True, {}))
-    return parameters, Parameter(
-        "", others if isinstance(others, dict) else {}, False, dialect
-    ) if takes_others else None
+    if others in (None, False) or (parameters and others in (True, {})):
+        return parameters, None
+    return parameters, Parameter("", others if isinstance(others, dict) else {}, False, dialect)

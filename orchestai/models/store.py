@@ -3,6 +3,7 @@
 A model is loaded on first use and used by one step at a time. While the weights in memory pass the limit, the idle
 models are dropped, longest idle first. No more models compute at once than there are cores, and those that do divide
 the cores again before every forward pass, so a long generation speeds up when its neighbour finishes.
+That is also where a step that has run out of time stops.
 """
 
 import gc
@@ -14,6 +15,7 @@ from dataclasses import dataclass, field
 from time import thread_time
 from typing import Any
 
+from orchestai.core.cancellation import stop_if_cancelled
 from orchestai.core.settings.workers import LocalSettings
 from orchestai.models.loading import is_downloaded, pretrained
 
@@ -114,6 +116,7 @@ class ModelStore:
             return spent
 
         def divide(*_: object) -> None:
+            stop_if_cancelled()
             if (share := max(1, cores // self._computing)) != torch.get_num_threads():
                 cpu_seconds()
                 torch.set_num_threads(share)  # under OpenMP, for the calling thread

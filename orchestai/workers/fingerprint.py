@@ -4,11 +4,13 @@ import copyreg
 import hashlib
 import inspect
 import marshal
+import os
 import pickle
 import site
 import sys
 import sysconfig
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -59,8 +61,7 @@ class _Reader(pickle.Pickler):
             for cell in value.__closure__ or ():
                 with suppress(ValueError):  # it is empty
                     cells.append(cell.cell_contents)
-            names = () if code.co_filename.startswith(_LIBRARIES) else _names(code)
-            used = {name: value.__globals__[name] for name in names if name in value.__globals__}
+            used = None if code.co_filename.startswith(_LIBRARIES) else _named(code, value.__globals__, cells)
             # Later versions of marshal vary with reference counts.
             return marshal.dumps(code, 2), value.__defaults__, value.__kwdefaults__, cells, used
         if inspect.isclass(value):
@@ -84,11 +85,22 @@ class _Reader(pickle.Pickler):
         return parts[:3], [list(items or ()) for items in parts[3:5]]
 
 
-def _names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(name for inner in code.co_consts if inspect.iscode(inner) for name in _names(inner))]
+def _named(code: CodeType, globals: dict[str, Any], cells: list[Any]) -> list[Any]:
+    """What the code's words may stand for: globals, members of the user's modules, and environment variables."""
+    codes = [code]
+    for each in codes:  # each of these lists grows as it is read
+        codes += filter(inspect.iscode, each.co_consts)
+    names = [name for each in codes for name in each.co_names]
+    found, read = [*map(globals.get, names)], set()
+    for value in chain(cells, map(sys.modules.get, names), found):
+        if inspect.ismodule(value) and _is_users(value) and value not in read:
+            read.add(value)
+            found += [value, *map(vars(value).get, names)]
+    words = [word for each in codes for word in each.co_consts if isinstance(word, str) and word.isidentifier()]
+    return [*found, *map(os.environ.get, words)]
 
 
 def _is_users(module: ModuleType | None) -> bool:
     if module is None or module.__name__ == "__main__":
         return True
-    return not getattr(module, "__file__", _LIBRARIES[0]).startswith(_LIBRARIES)
+    return not (getattr(module, "__file__", _LIBRARIES[0]) or "").startswith(_LIBRARIES)

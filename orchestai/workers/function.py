@@ -7,12 +7,13 @@ import os
 import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
 from pydantic import ValidationError
 
+from orchestai.core.cancellation import stop_if_cancelled
 from orchestai.core.errors import explain
 from orchestai.core.signatures import Signature
 from orchestai.core.tool import Tool
@@ -31,8 +32,12 @@ class FunctionWorker(BaseWorker):
     name = "function"
 
     def __init__(self, tool: Tool) -> None:
-        assert tool.function is not None
-        self._tool, self._signature, self._state = tool, Signature(tool.function), _State(tool)
+        self._tool, self._state = tool, _State(tool)
+
+    @cached_property
+    def _signature(self) -> Signature:
+        assert self._tool.function is not None
+        return Signature(self._tool.function)
 
     def process(self, args: dict[str, Any]) -> WorkerOutput:
         start = perf_counter()
@@ -77,23 +82,24 @@ def _finished(result: Any) -> Any:
     if inspect.isawaitable(result):
         return _finished(loop.call(result))
     if isinstance(result, AsyncIterator):
-        result = loop.call(_collected(result))
-    elif isinstance(result, Iterator) and not isinstance(result, io.IOBase):
-        result = list(islice(result, MAX_ITEMS + 1))
-    else:
-        return result
-    if len(result) > MAX_ITEMS:
-        raise WorkerError(f"it yields more than the limit of {MAX_ITEMS:,} items", retryable=False)
+        return loop.call(_collected(result))
+    if isinstance(result, Iterator) and not isinstance(result, io.IOBase):
+        return [_taken(item, count) for count, item in enumerate(result, 1)]
     return result
 
 
 async def _collected(stream: AsyncIterator[Any]) -> list[Any]:
-    items = []
+    items: list[Any] = []
     async for item in stream:
-        items.append(item)
-        if len(items) > MAX_ITEMS:
-            break
+        items.append(_taken(item, len(items) + 1))
     return items
+
+
+def _taken(item: Any, count: int) -> Any:
+    stop_if_cancelled()
+    if count > MAX_ITEMS:
+        raise WorkerError(f"it yields more than the limit of {MAX_ITEMS:,} items", retryable=False)
+    return item
 
 
 def _is_json(value: Any) -> bool:

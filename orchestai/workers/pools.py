@@ -13,7 +13,7 @@ from orchestai.core.errors import InputError, unknown
 from orchestai.core.schema import item_of, type_of
 from orchestai.core.settings import Settings
 from orchestai.core.settings.workers import ToolSettings
-from orchestai.core.tool import Tool, read_schema
+from orchestai.core.tool import Parameter, Tool, read_schema
 from orchestai.core.worker import BaseWorker
 from orchestai.storage.parts import resolve
 from orchestai.workers import mcp
@@ -36,18 +36,24 @@ def assemble(
         builtin: The local workers of the built-in tools.
     """
     load_dotenv(".env")
-    tools = dict(catalogue)
+    tools, builtin = dict(catalogue), dict(builtin)
     own: dict[str, BaseWorker] = {}
-    coded = {name for name, tool in tools.items() if tool.function or name in builtin}
+
+    def is_done(name: str) -> bool:
+        """Whether something does this tool already. A bare definition, as a trained planner keeps, gives way."""
+        return name in own or name in builtin or (name in tools and tools[name].function is not None)
+
     for server, options in settings.mcp.items():
         for tool, worker in mcp.connect(server, options):
-            if tool.name in own or tool.name in coded:  # a bare definition, as a trained planner keeps, gives way
+            if is_done(tool.name):
                 raise InputError(f"mcp.{server}: there is already a tool named {tool.name!r}; give the server a prefix")
             tools[tool.name], own[tool.name] = tool, worker
 
     for name, changes in settings.tools.items():
-        if changes.prompt and name not in own and name not in coded and (changes.description or name not in tools):
-            tools[name] = _defined(name, changes)
+        if name in builtin and changes.description and changes.prompt and not _has_prompt_for(tools[name], changes):
+            del tools[name], builtin[name]  # the user's own tool, which only shares its name with one of ours
+        if changes.prompt and (name not in tools or (changes.description and not is_done(name))):
+            tools[name] = _changed(_defined(name, changes), changes)
         elif name in tools:
             tools[name] = _changed(tools[name], changes)
         elif changes.description:
@@ -94,10 +100,11 @@ def _changed(tool: Tool, settings: ToolSettings) -> Tool:
             raise InputError(f"{where}.parameters: {unknown('parameter', name, parameters)}")
         more = {"description": given} if isinstance(given, str) else read_schema(given, f"{where}.parameters.{name}")
         old = parameters[name]
-        parameters[name] = replace(old, schema=old.schema | more, required=old.required and "default" not in more)
+        schema, required = old.schema | more, old.required and "default" not in more
+        parameters[name] = Parameter(name, schema, required, schema.pop("$schema", old.dialect))
         if "default" in more:
             defaults[name] = more["default"]
-            for error in parameters[name].validator.iter_errors(more["default"]):
+            for error in () if settings.prompt else parameters[name].validator.iter_errors(more["default"]):
                 raise InputError(f"{where}.parameters.{name}.default: {error.message}")
     fields = settings.model_dump(include={"description", "task_type", "effects", "confirm"}, exclude_none=True)
     if settings.effects == "unsafe" and tool.effects != "unsafe":  # so a server's word that it only reads is void
@@ -108,26 +115,14 @@ def _changed(tool: Tool, settings: ToolSettings) -> Tool:
 
 
 def _defined(name: str, settings: ToolSettings) -> Tool:
-    """A tool that the settings alone define. Its parameters are the names in its prompt."""
-    names = placeholders(settings)
-    schemas = {key: {"type": "string"} for key in names}
-    for key, given in settings.parameters.items():
-        if key not in names:
-            raise InputError(f"tools.{name}.parameters: in its prompt, {unknown('name', key, names)}")
-        schemas[key] |= {"description": given} if isinstance(given, str) else given
-    definition = {
-        "name": name,
-        "description": settings.description or settings.prompt,
-        "inputSchema": {"properties": schemas, "required": [key for key in names if "default" not in schemas[key]]},
-        "outputSchema": settings.returns or {"type": "string"},
-    }
-    tool = Tool.from_definition(definition)
-    return replace(
-        tool,
-        effects=settings.effects or "none",
-        confirm=settings.confirm is not False,
-        task_type=settings.task_type or tool.task_type,
-    )
+    """A tool that the settings alone define, before their other keys change it. It takes the names in its prompt."""
+    parameters = {key: Parameter(key, {"type": "string"}, required=True) for key in placeholders(settings)}
+    return Tool(name, str(settings.prompt), parameters, {"type": "string"}, effects="none")
+
+
+def _has_prompt_for(tool: Tool, settings: ToolSettings) -> bool:
+    required = {name for name, parameter in tool.parameters.items() if parameter.required}
+    return required <= set(placeholders(settings)) <= tool.parameters.keys()
 
 
 def _pool(tool: Tool, settings: Settings, own: BaseWorker | None, local: Sequence[BaseWorker]) -> list[BaseWorker]:

@@ -102,13 +102,16 @@ class PromptedWorker(BaseWorker):
 
     def _result(self, reply: str) -> Any:
         """The whole reply, as text where the result's type allows that, and otherwise as JSON."""
-        if not self._wants_json and self._returns.validator.is_valid(reply):
+        from jsonschema import FormatChecker
+
+        validator = self._returns.validator.evolve(format_checker=FormatChecker())  # a date is a date, and no sentence
+        if not self._wants_json and validator.is_valid(reply):
             return reply
         try:
             value = read_json(reply)
         except ValueError as error:
             raise ValueError(f"its reply does not fit the tool's result type: {error}") from None
-        for misfit in self._returns.validator.iter_errors(value):
+        for misfit in validator.iter_errors(value):
             raise ValueError(f"its reply does not fit the tool's result type: {misfit.message[:200]}")
         return value
 

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -74,7 +76,10 @@ def nested(depth):
     [
         ({"$ref": "file:///schema.json"}, "no other reference"),
         ({"properties": {"x": {"pattern": "("}}}, "the pattern"),
+        ({"properties": {"x": {"pattern": "((a{1000}){1000}){100}"}}}, "limit"),
         ({"city": TEXT}, "under 'properties'"),
+        ({"$ref": "#/$defs/c", "$defs": {"c": {"required": 5}}}, "required"),
+        ({"$schema": "http://json-schema.org/draft-03/schema#", "required": True}, "required"),
         (nested(50), "nested"),
         (nested(400), "nested"),
     ],
@@ -103,3 +108,19 @@ def test_a_parameter_alone_accepts_what_the_whole_schema_does(schema, shared, dr
     takes = {"$schema": draft.META_SCHEMA["$id"], "properties": {"x": schema}, "definitions": {"shared": shared}}
     ours, theirs = read(takes).parameters["x"].validator, draft(takes)
     assert [ours.is_valid(value) for value in VALUES] == [theirs.is_valid({"x": value}) for value in VALUES]
+
+
+KEYWORDS = ["type", "properties", "required", "items", "anyOf", "enum", "minItems", "pattern", "$ref", "default", "x"]
+JUNK = st.recursive(
+    st.sampled_from([None, True, 1, "string", "int", "#/default", TEXT]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYWORDS), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(JUNK)
+def test_any_schema_is_refused_or_can_be_checked_against(schema):
+    with suppress(InputError):
+        made = Tool.from_definition({"name": "t", "inputSchema": {"properties": {"x": schema}, "default": schema}})
+        assert all(p.validator.is_valid(value) in (True, False) for p in made.parameters.values() for value in VALUES)

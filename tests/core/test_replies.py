@@ -12,7 +12,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
     max_leaves=6,
 )
-DRESSES = ["@", "```json\n@\n```", "Here are 2:\r\n```\r\n@\r\n```\r\nEnjoy", "<think>[1]</think>@", "7?</think>\n@"]
+DRESSES = ["@", "```json\n@\n```", "```\r\n@\r\n```", "`@`", "<think>[1]</think>@", "7?</think>\n@"]
 seeded = settings(derandomize=True, deadline=None, database=None)
 
 
@@ -36,6 +36,7 @@ def test_no_part_of_a_value_that_was_cut_off_is_returned(value, data):
     [
         *["4,100.25", ".5", "About 7", "3 or 4", "NaN", "1e999", "9" * 5000, "[" * 100_000, '{"a": 1, "a": 2}'],
         *["<think>Perhaps 5", "```\n1\n```\nor\n```\n2\n```", '[{"a": 1}, {"a"', 'Not {"a": 1}', "{'a': 1}"],
+        *["Not\n```\n5\n```\nbut 7", "Not\n```\n[5]\n```\nbut [7]", "```json\n[5]"],
     ],
     ids=lambda reply: reply[:20],
 )
@@ -44,8 +45,9 @@ def test_anything_else_is_refused(reply):
         read_json(reply)
 
 
-def test_a_record_that_is_checked_further_may_be_among_words_or_in_python_s_quotes():
+def test_a_block_may_stand_among_words_and_a_record_that_is_checked_further_needs_none():
     repairs = []
+    assert read_json("Here are 2:\n```json\n[1, 2]\n```\nEnjoy") == [1, 2]
     assert read_json('Here it is: {"a": "</think>"}. Done.', repairs) == {"a": "</think>"} and not repairs
     assert read_json("{'a': [null, True, -1, 'null']}", repairs) == {"a": [None, True, -1, "null"]}
     assert repairs == ["quotes"]

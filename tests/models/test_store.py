@@ -1,11 +1,14 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import pytest
 import torch
 
+from orchestai.core import cancellation
 from orchestai.core.errors import InputError
 from orchestai.core.settings.workers import LocalSettings
+from orchestai.core.worker import WorkerError
 from orchestai.models.store import Checkpoint, ModelStore
 
 MINILM = Checkpoint("sentence-transformers/all-MiniLM-L6-v2", "AutoModel")  # 90 MB
@@ -44,6 +47,18 @@ def test_a_model_is_loaded_once_and_used_by_one_step_at_a_time():
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(use, range(8)))) == 1
+
+
+def test_a_cancelled_step_stops_before_the_next_forward_pass():
+    def step():
+        cancellation.current.set(attempt := cancellation.Cancellation())
+        with ModelStore().use(MINILM, LocalSettings()) as model:
+            threads_for(model)
+            attempt.cancel()
+            with pytest.raises(WorkerError, match="cancelled"):
+                threads_for(model)
+
+    copy_context().run(step)
 
 
 def test_models_divide_the_cores_and_take_them_back():

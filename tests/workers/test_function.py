@@ -1,11 +1,14 @@
 import asyncio
 import math
+import os
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import lru_cache, partial
+from itertools import count
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
+from orchestai.core import cancellation
 from orchestai.core.tool import Tool, tool
 from orchestai.core.worker import WorkerError
 from orchestai.workers.function import FunctionWorker
@@ -48,11 +52,11 @@ def test_wrong_arguments_are_not_retried_but_the_tools_own_validation_error_is()
 
 
 def test_a_result_of_the_wrong_type_fails():
-    def count() -> int:
+    def several() -> int:
         return "several"
 
     with pytest.raises(WorkerError, match="return type"):
-        worker(count).process({})
+        worker(several).process({})
 
 
 @pytest.mark.parametrize("value", [object(), b"\xff", "$1.50", {"$step": "s1"}, None, {"x": [math.inf]}, [b"ab"]])
@@ -100,16 +104,33 @@ def test_what_json_cannot_hold_is_passed_on_as_it_is():
 
 
 def test_a_generator_is_collected_and_its_errors_are_the_tool_s():
-    async def count(n: int) -> AsyncIterator[int]:
+    async def numbers(n: int) -> AsyncIterator[int]:
         for number in range(n):
             yield number
 
-    assert Tool.from_function(count).returns["type"] == "array"
-    assert worker(count).process({"n": 3}).output == [0, 1, 2]
+    assert Tool.from_function(numbers).returns["type"] == "array"
+    assert worker(numbers).process({"n": 3}).output == [0, 1, 2]
     with pytest.raises(WorkerError, match="ZeroDivisionError"):
         worker(lambda: (1 / n for n in (1, 0))).process({})
     with pytest.raises(WorkerError, match="limit"):
         worker(lambda: iter(int, 1)).process({})
+
+
+def test_a_function_may_give_something_to_await():
+    def later() -> Awaitable[int]:
+        return asyncio.sleep(0, 7)
+
+    assert (Tool.from_function(later).returns, worker(later).process({}).output) == ({"type": "integer"}, 7)
+
+
+def test_a_cancelled_generator_is_read_no_further():
+    attempt, numbers = cancellation.Cancellation(), count()
+    with (
+        ThreadPoolExecutor(initializer=cancellation.current.set, initargs=[attempt]) as thread,
+        pytest.raises(WorkerError, match="cancelled"),
+    ):
+        thread.submit(worker(lambda: (n == 2 and attempt.cancel() for n in numbers)).process, {}).result()
+    assert next(numbers) == 3
 
 
 class Holder:
@@ -130,7 +151,14 @@ def in_a_notebook(value):
     return names["work"]
 
 
+def in_a_module(value):
+    names = {"config": ModuleType("__main__")}
+    names["config"].RATE = value
+    return eval("lambda: config.RATE", names)
+
+
 HIDING_PLACES = [
+    in_a_module,
     lambda value: lambda: value,
     lambda value: lambda x=value: x,
     lambda value: lambda *, x=value: x,
@@ -165,6 +193,13 @@ def test_identity_follows_later_changes_but_not_the_tool_s_own():
     assert read.identity == before
     holder.value = 2
     assert read.identity != before
+
+
+def test_identity_follows_the_environment_variables_that_the_code_names(monkeypatch):
+    read = worker(lambda: os.environ.get("SHOP_URL"))
+    before = read.identity
+    monkeypatch.setenv("SHOP_URL", "elsewhere")
+    assert before and read.identity != before
 
 
 def test_a_write_during_a_call_is_not_taken_for_the_tool_s_own_change():

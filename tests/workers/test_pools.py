@@ -115,6 +115,15 @@ def test_a_tool_with_no_code_fills_its_prompt_once():
     assert (reply.output, reply.cost_usd, server.calls[0].body["temperature"]) == ("Late delivery.", 20e-6, 0)
 
 
+def test_a_tool_of_one_s_own_is_not_the_built_in_one_of_its_name():
+    def config(prompt):
+        return {"workers": {"own": UNCALLED}, "tools": {"classify": {"description": "Triage", "prompt": prompt}}}
+
+    assert list(built(config("Urgent? {ticket}"))[0]["classify"].parameters) == ["ticket"]
+    assert names(config("Urgent? {text}"))["classify"] == ["own"]
+    assert names(config("Is {text} one of {labels}?"))["classify"] == ["own", "bart-mnli", "minilm"]
+
+
 def test_a_typed_result_is_parsed_and_a_misfit_is_still_paid_for():
     with LLMServer('Here are 2:\n```json\n["tea", "cake"]\n```', "tea and cake") as server:
         _, pools = built({"workers": {"own": server.worker()}, "tools": {"keywords": {"pool": "own"}}})

@@ -56,3 +56,13 @@ def test_the_whole_reply_is_the_value_or_the_attempt_fails(kind, reply, value):
             process({})
     else:
         assert process({}).output == value
+
+
+def test_a_text_of_a_stated_format_is_that_and_no_more():
+    def asked(reply):
+        tool = Tool("ask", returns={"type": "string", "format": "date"})
+        return PromptedWorker(tool, ToolSettings(prompt="When?"), Chat(reply)).process({}).output
+
+    assert asked("2031-05-06") == asked('"2031-05-06"') == "2031-05-06"
+    with pytest.raises(WorkerError, match="does not fit"):
+        asked("It is on 2031-05-06")
