@@ -1,18 +1,21 @@
 """Requests, and examples: requests with their right plans."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic_core import from_json
 
 from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.inputs import PathLike, kind_of
 from orchestai.core.plan import MAX_STEPS, Plan, check_graph
 from orchestai.core.schema import Kind
 from orchestai.core.step import Step
+
+ROLES = ("system", "developer", "user", "assistant", "tool")
+_OPTIONAL = ("bare", "hand_over", "id", "tags")  # whose cells a table may leave empty
 
 
 class Request(BaseModel):
@@ -27,17 +30,52 @@ class Request(BaseModel):
     request: str
     inputs: dict[str, Kind] = Field(default_factory=dict)
     tools: list[Any] | None = None
-    history: list[dict[str, Any]] = Field(default_factory=list)
+    history: list[Any] = Field(default_factory=list)
     now: datetime | None = None
+
+    @field_validator("tools", "history", "now", mode="before")
+    @classmethod
+    def _cell(cls, cell: Any, info: ValidationInfo) -> Any:
+        if isinstance(cell, str) and cell.lstrip().startswith("["):
+            return from_json(cell.encode(errors="replace"))
+        if cell is None or (isinstance(cell, str) and not cell.strip()):
+            return [] if info.field_name == "history" else None
+        if info.field_name == "now" and not isinstance(cell, date):
+            return datetime.fromisoformat(str(cell).strip())  # pydantic would take any number for a timestamp
+        return _words(cell, "[,;]") if isinstance(cell, str) and info.field_name == "tools" else cell
+
+    @field_validator("tools")
+    @classmethod
+    def _names_or_definitions(cls, tools: list[Any] | None) -> list[Any] | None:
+        if len({isinstance(each, str) for each in tools or ()}) > 1:
+            raise ValueError("give all as names, or all as definitions")
+        return tools
+
+    @field_validator("history")
+    @classmethod
+    def _messages(cls, history: list[Any]) -> list[Any]:
+        for number, message in enumerate(history, 1):
+            if problem := _malformed(message):
+                raise ValueError(f"message {number}: {problem}")
+        return history
 
     @field_validator("inputs", mode="before")
     @classmethod
     def _named_files(cls, inputs: Any) -> Any:
         if isinstance(inputs, str):  # a spreadsheet cell
-            inputs = json.loads(inputs) if inputs.lstrip().startswith("{") else _words(inputs, "[,;]")
+            inputs = (
+                from_json(inputs.encode(errors="replace"))
+                if inputs.lstrip().startswith("{")
+                else _words(inputs, "[,;]")
+            )
         if isinstance(inputs, list):
             return {str(name): kind_of(str(name)) for name in inputs}
         return inputs or {}
+
+    @property
+    def definitions(self) -> list[Any]:
+        """The tools that it defines itself, if it does."""
+        return [each for each in self.tools or () if not isinstance(each, str)]
 
 
 class Example(Request):
@@ -57,9 +95,14 @@ class Example(Request):
     def _chain(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        steps = data.get("steps")
+        data = {name: cell for name, cell in data.items() if name not in _OPTIONAL or cell not in (None, "")}
+        if "steps" not in data and not data.get("hand_over"):
+            raise ValueError("no 'steps' field")
+        steps = data.get("steps", [])
         if isinstance(steps, str):
-            steps = json.loads(steps) if steps.lstrip().startswith("[") else _words(steps, "-?>|→")
+            steps = (
+                from_json(steps.encode(errors="replace")) if steps.lstrip().startswith("[") else _words(steps, "-?>|→")
+            )
         if isinstance(data.get("tags"), str):
             data = data | {"tags": _words(data["tags"], r"[,;\s]")}
         if steps and isinstance(steps, list) and all(isinstance(step, str) for step in steps):
@@ -73,6 +116,11 @@ class Example(Request):
             raise ValueError("the request is empty")
         check_graph(self.steps)
         return self
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is a request with a static plan that needs no history, and no tools of its own."""
+        return not (self.history or self.hand_over or self.definitions)
 
     @property
     def plan(self) -> Plan:
@@ -102,6 +150,30 @@ class BasePlanner(Protocol):
 
     def with_tools(self, tools: Tools) -> "BasePlanner":
         """The same planner over another catalogue."""
+
+
+def _malformed(message: Any) -> str | None:
+    """What keeps a message from being one of OpenAI's."""
+    if not isinstance(message, dict) or message.get("role") not in ROLES:
+        return f"expected an object whose 'role' is one of {', '.join(ROLES)}"
+    content, calls = message.get("content"), message.get("tool_calls") or []
+    if isinstance(content, list):
+        if not all(isinstance(part, dict) and _is_part(part) for part in content):
+            return "a part of its 'content' is not one of OpenAI's, such as {'type': 'text', 'text': ...}"
+    elif not isinstance(content, str) and not (content is None and (calls or message.get("refusal"))):
+        return "its 'content' must be text, or a list of parts"
+    if calls and (message["role"] != "assistant" or not isinstance(calls, list)):
+        return "'tool_calls' is a list, in a message of the assistant"
+    for call in calls:
+        match call:
+            case {"function": {"name": str(), "arguments": str() | dict()}}:
+                continue
+        return "a call is {'id': ..., 'function': {'name': ..., 'arguments': ...}}"
+    return None
+
+
+def _is_part(part: dict[str, Any]) -> bool:
+    return part.get("type") in ("image_url", "input_audio", "file", "refusal") or isinstance(part.get("text"), str)
 
 
 def _words(cell: str, separator: str) -> list[str]:

@@ -53,8 +53,9 @@ def train_planner(
         dev: The examples that calibrate its confidence and give its score. By default some are held out.
     """
     settings, catalogue = load_settings(config).planner, read_tools(tools)
-    train = read_examples(examples, catalogue)
+    train = [example for example in read_examples(examples, catalogue) if example.stands_alone]
     train, held_out = split(train, settings, seed) if dev is None else (train, read_examples(dev, catalogue))
+    held_out = [example for example in held_out if example.stands_alone]
     return teach(catalogue, Syllabus(train, held_out, train, train), settings, seed)
 
 

@@ -1,48 +1,80 @@
 """Reading requests and examples from files."""
 
+import json
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.errors import InputError, explain, listed
+from orchestai.core.errors import InputError, explain, listed, unknown
 from orchestai.core.examples import Example, Examples, Request
 from orchestai.core.inputs import PathLike
+from orchestai.core.tool import Tool
+from orchestai.storage.redaction import REDACTED
 from orchestai.storage.tables import read_table
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Request)
 
 
 def read_requests(path: PathLike) -> list[Request]:
-    return _parse_all(path, ["request"], Request.model_validate)
+    return _parse_all(path, lambda row: _answered(Request.model_validate(row)))
 
 
 def read_examples(source: Examples, catalogue: Catalogue) -> list[Example]:
-    """Examples from a file, a folder of JSON Lines files or a list, each checked against the catalogue."""
-    spelling = {name.lower(): name for name in catalogue}
+    """Examples from a file, a folder of JSON Lines files or a list. Each is checked against its tools."""
+    defined = cache(lambda text: Tool.from_definition(json.loads(text)))  # most examples repeat the same ones
 
     def parse(row: Any) -> Example:
-        example = Example.model_validate(row)
-        if any(step.tool not in catalogue for step in example.steps):
-            steps = [s.model_copy(update={"tool": spelling.get(s.tool.lower(), s.tool)}) for s in example.steps]
+        example, tools = _answered(Example.model_validate(row)), catalogue
+        if example.definitions:
+            tools = Catalogue(
+                defined(json.dumps(each)) if isinstance(each, dict) else each for each in example.definitions
+            )
+        elif absent := [name for name in example.tools or () if name not in catalogue]:
+            raise InputError(f"tools: {unknown('tool', absent[0], catalogue)}")
+        if any(step.tool not in tools for step in example.steps):
+            spelling = {name.lower(): name for name in tools} | {name: name for name in tools}
+            steps = [
+                s.model_copy(update={"tool": spelling.get(s.tool) or spelling.get(s.tool.lower(), s.tool)})
+                for s in example.steps
+            ]
             example = example.model_copy(update={"steps": steps})
-        example.plan.check(catalogue, example.inputs, partial=True)
-        return example
+        example.plan.check(tools, example.inputs, partial=True)
+        return teachable(example)
 
     is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
     parts = sorted(Path(str(source)).glob("*.jsonl")) if is_folder else [source]
-    examples = [example for part in parts for example in _parse_all(part, ["request", "steps"], parse)]
+    examples = [example for part in parts for example in _parse_all(part, parse)]
     if not examples:
         raise InputError(f"{source}: holds no examples")
     return examples
 
 
-def _parse_all(source: Examples, columns: list[str], parse: Callable[[Any], T]) -> list[T]:
+def teachable(example: Example) -> Example:
+    """A redacted argument that is not copied from the request must not be learnt, so its call is handed over."""
+    if REDACTED not in example.request and any(REDACTED in str(step.args) for step in example.steps):
+        return example.model_copy(update={"steps": [], "hand_over": True})
+    return example
+
+
+def _answered(request: R) -> R:
+    """Refuse a result in the history that answers no call."""
+    ids: set[str] = set()
+    for number, message in enumerate(request.history, 1):
+        ids.update(str(call.get("id")) for call in message.get("tool_calls") or ())
+        if message["role"] == "tool" and str(message.get("tool_call_id")) not in ids:
+            raise InputError(f"history: message {number}: its 'tool_call_id' names no earlier call")
+    return request
+
+
+def _parse_all(source: Examples, parse: Callable[[Any], T]) -> list[T]:
     """Parse every row, and report all the bad ones at once."""
     rows: list[tuple[str, Any]]
     if isinstance(source, str | os.PathLike):
-        rows = [(f"{source}, line {line}", row) for line, row in read_table(source, columns)]
+        rows = [(f"{source}, line {line}", row) for line, row in read_table(source, ["request"])]
     else:
         rows = [(f"example {number}", row) for number, row in enumerate(source, 1)]
     parsed, problems = [], []

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,12 @@ def read_bytes(path: PathLike) -> bytes:
 
 def read_text(path: PathLike) -> str:
     return decode(read_bytes(path), path)
+
+
+def read_utf8(path: PathLike) -> bytes:
+    """A text file's bytes, for a reader that decodes each line alone. PowerShell's UTF-16 is known by its mark."""
+    data = read_bytes(path)
+    return decode(data, path).encode() if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else data.removeprefix(BOM_UTF8)
 
 
 def read_document(path: PathLike) -> Any:

@@ -3,17 +3,20 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from orchestai.core.errors import InputError
 from orchestai.core.inputs import PathLike, decode
-from orchestai.storage.files import parse_json, read_bytes
+from orchestai.storage.files import parse_json, read_bytes, read_utf8
+from orchestai.storage.jsonl import Damaged, parse_lines
 
 Row = tuple[int, dict[str, Any]]  # the line it starts on, and its cells by lower-case column name
 
 MAX_TITLE_ROWS = 20
+MAX_PARQUET_CELLS = 50_000_000
 
 
 def read_table(path: PathLike, columns: Collection[str]) -> list[Row]:
@@ -23,6 +26,8 @@ def read_table(path: PathLike, columns: Collection[str]) -> list[Row]:
     """
     rows = []
     for line, record in _records(path, columns):
+        if isinstance(record, Damaged):
+            raise record.error
         if not isinstance(record, dict):
             raise InputError(f"{path}, line {line}: expected an object with {', '.join(columns)}")
         row = {column_name(name): cell for name, cell in record.items()}
@@ -33,31 +38,57 @@ def read_table(path: PathLike, columns: Collection[str]) -> list[Row]:
 
 
 def _records(path: PathLike, columns: Collection[str]) -> Iterable[tuple[int, Any]]:
-    suffix, data = Path(path).suffix.lower(), read_bytes(path)
-    if suffix in (".parquet", ".xlsx", ".xls", ".ods"):
-        import polars as pl
-        from python_calamine import CalamineError, CalamineWorkbook
+    if (suffix := Path(path).suffix.lower()) == ".parquet":
+        return enumerate(_parquet(path), 1)
+    if suffix in (".xlsx", ".xls", ".ods"):
+        return _under_header(enumerate(_sheet(path), 1), path, columns)
+    data = read_utf8(path)
+    if suffix == ".json" and data.lstrip().startswith(b"["):
+        return enumerate(parse_json(data, path), 1)
+    if suffix in (".json", ".jsonl", ".ndjson") or data.lstrip().startswith(b"{"):
+        return parse_lines(data.splitlines(), path)
+    return _under_header(_delimited(_csv_text(data, path), path, columns), path, columns)
 
-        try:
-            if suffix == ".parquet":
-                return enumerate(pl.read_parquet(data).iter_rows(named=True), 1)
-            sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0)
-        except (pl.exceptions.PolarsError, CalamineError) as error:
-            raise InputError(f"{path}: not a readable {suffix} file: {error}") from None
-        return _under_header(enumerate(sheet.to_python(skip_empty_area=False), 1), path, columns)
-    text = decode(data, path)
-    if suffix == ".json" and text.lstrip().startswith("["):
-        return enumerate(parse_json(text, path), 1)
-    if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith("{"):
-        return ((n, parse_json(line, path, n)) for n, line in enumerate(text.split("\n"), 1) if line.strip())
-    return _under_header(_delimited(text, path, columns), path, columns)
+
+def _parquet(path: PathLike) -> Iterator[dict[str, Any]]:
+    import polars as pl
+
+    try:
+        table = pl.scan_parquet(io.BytesIO(read_bytes(path)))
+        if table.select(pl.len()).collect().item() * len(table.collect_schema()) > MAX_PARQUET_CELLS:
+            raise InputError(f"{path}: holds more than the limit of {MAX_PARQUET_CELLS:,} cells")
+        return table.collect().iter_rows(named=True)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _sheet(path: PathLike) -> list[list[Any]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    from orchestai.storage.workbooks import check_workbook
+
+    check_workbook(data := read_bytes(path), path)
+    try:
+        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
+        return sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{path}: not a readable workbook: {error}") from None
+
+
+def _csv_text(data: bytes, path: PathLike) -> str:
+    """Excel on Windows saves Windows-1252. But in a file that has any UTF-8 beyond ASCII, a bad byte is damage."""
+    if not data.isascii() and data.decode(errors="ignore").isascii():
+        from charset_normalizer import from_bytes
+
+        data = western.output() if (western := from_bytes(data, cp_isolation=["cp1252"]).best()) else data
+    return decode(data, path)
 
 
 def _delimited(text: str, path: PathLike, columns: Collection[str]) -> Iterator[tuple[int, list[str]]]:
-    # Only the header is sniffed: the cells are free text, whose own commas mislead a sniffer.
+    # The header alone shows the separator: the cells are free text, with commas of their own.
     top = text.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS]
     header = next((line for line in top if set(columns) <= set(map(column_name, re.split(r'[,;\t|"]', line)))), "")
-    delimiter = csv.Sniffer().sniff(header, ",;\t|").delimiter if re.search(r"[,;\t|]", header) else ","
+    delimiter = max(",;\t|", key=re.sub(r'"[^"]*"', "", header).count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
     line = 1
     try:
@@ -72,13 +103,15 @@ def _under_header(grid: Iterable[tuple[int, list[Any]]], path: PathLike, columns
     header: list[str] = []
     for line, cells in grid:
         filled = [i for i, cell in enumerate(cells) if str(cell).strip()]
-        if set(columns) <= set(map(column_name, cells)):
-            header = [column_name(cell) for cell in cells[: filled[-1] + 1]]
-            if twice := [name for name in columns if header.count(name) > 1]:
+        if not filled or (names := [column_name(cell) for cell in cells[: filled[-1] + 1]]) == header:
+            continue  # files that were joined repeat their header
+        if len(header) < 2 and set(columns) <= set(names):  # a lone cell may have been a title
+            header = names
+            if twice := [name for name, count in Counter(header).items() if name and count > 1]:
                 raise InputError(f"{path}, line {line}: two columns are named {twice[0]!r}")
-        elif header and filled:
-            if filled[-1] >= len(header):
-                raise InputError(f"{path}, line {line}: more cells than columns; quote text that holds the separator")
+        elif len(names) > len(header) > 0:
+            raise InputError(f"{path}, line {line}: more cells than columns; quote text that holds the separator")
+        elif header:
             yield line, dict(zip(header, cells, strict=False))
     if not header:
         raise InputError(f"{path}: no header row with the columns {', '.join(columns)}")

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import pytest
 from support.planners import TOOLS
@@ -51,3 +52,74 @@ def test_a_malformed_file_names_its_fault(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_examples(tmp_path / name, CATALOGUE)
+
+
+HI = {"role": "user", "content": "hi"}
+CALL = {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "invite", "arguments": "{}"}}]}
+OWN = {"name": "sing", "parameters": {"properties": {"song": {"type": "string"}}}}
+
+
+def test_history_now_hand_over_and_definitions_are_read_from_lines_and_from_cells(tmp_path):
+    history = [HI, CALL, {"role": "tool", "tool_call_id": "c1", "content": "done"}]
+    rows = [
+        {"request": "", "steps": ["sing"], "history": history, "tools": [OWN], "now": "2031-05-06T15:00:00+05:30"},
+        {"request": "Invite whoever is free", "hand_over": True},
+    ]
+    first, second = examples = read_examples(rows, CATALOGUE)
+    assert first.now.utcoffset().seconds == 19800 and second.hand_over and not any(e.stands_alone for e in examples)
+    cells = [json.dumps(rows[0][name]).replace('"', '""') for name in ("history", "tools")]
+    text = 'request,steps,history,tools,now,Hand over\n,sing,"{}","{}",{},\nInvite whoever is free,,,,,TRUE'
+    (tmp_path / "a.csv").write_text(text.format(*cells, rows[0]["now"]))
+    assert read_examples(tmp_path / "a.csv", CATALOGUE) == examples
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"history": [HI, "hello"]}, "message 2.*role"),
+        ({"history": [HI, {"role": "user"}]}, "message 2.*content"),
+        ({"history": [CALL | {"tool_calls": [{"name": "invite"}]}]}, "message 1: a call is"),
+        ({"history": [HI, CALL, {"role": "tool", "tool_call_id": "c2", "content": ""}]}, "message 3.*no earlier call"),
+        ({"now": "soon"}, "now"),
+        ({"now": 12}, "now"),
+        ({"tools": ["wether"]}, "did you mean 'weather'"),
+        ({"tools": [OWN], "steps": ["invite"]}, "unknown tool 'invite'"),
+        ({"tools": [OWN, "invite"]}, "all as names"),
+        ({"tools": [{"description": "Nameless"}]}, "name"),
+    ],
+)
+def test_a_malformed_field_is_named(fields, message):
+    with pytest.raises(InputError, match=f"example 1: .*{message}"):
+        read_examples([ROWS[1] | fields], CATALOGUE)
+
+
+def test_one_bad_byte_does_not_change_a_files_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes("request,steps\nInvite Zoë,invite\nSing".encode() + b"\xc3,")
+    with pytest.raises(InputError, match="line 3: not UTF-8"):
+        read_examples(tmp_path / "a.csv", CATALOGUE)
+
+
+def ods(path, rows):
+    def cell(text):
+        return f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+
+    row = '<table:table-row table:number-rows-repeated="{}">{}<table:table-cell table:number-columns-repeated="1000"/>'
+    body = "".join(row.format(count, "".join(map(cell, cells))) + "</table:table-row>" for count, *cells in rows)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<d><table:table table:name="a">{body}</table:table></d>')
+    return path
+
+
+def test_a_workbook_may_repeat_empty_rows_but_not_a_million_full_ones(tmp_path):
+    header, row = (1, "request", "steps"), ("Invite Zoë", "invite")
+    assert len(read_examples(ods(tmp_path / "a.ods", [header, (2, *row), (1_000_000,)]), CATALOGUE)) == 2
+    spaces = (1, 'a<text:s text:c="999999999"/>', "invite")
+    for rows in ([header, (1_000_000, *row)], [header, (1_000_000,), (1, *row)], [header, spaces]):
+        with pytest.raises(InputError, match="expands past its limit"):
+            read_examples(ods(tmp_path / "a.ods", rows), CATALOGUE)
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", '<sheetData><row><c r="XFD99999"><v>1</v></c></row></sheetData>')
+    with pytest.raises(InputError, match="expands past its limit"):
+        read_examples(tmp_path / "a.xlsx", CATALOGUE)

@@ -16,7 +16,7 @@ BARE = {"name": "weather", "description": "Météo", "parameters": TAKES}
     [
         ("wrapped.json", json.dumps([{"type": "function", "function": BARE}]).encode("utf-8-sig")),
         ("mcp.JSON", json.dumps({"tools": [BARE | {"parameters": None, "inputSchema": TAKES}]}).encode("utf-16")),
-        ("bare.yaml", yaml.safe_dump([BARE], allow_unicode=True).replace("\n", "\r\n").encode("cp1252")),
+        ("bare.yaml", yaml.safe_dump([BARE], allow_unicode=True).replace("\n", "\r\n").encode("utf-8-sig")),
     ],
 )
 def test_every_spelling_of_a_tools_file_is_the_same_catalogue(name, data, tmp_path):
