@@ -30,11 +30,13 @@ def feedback(
     """Say how a run went: good, bad, a corrected plan, or a score for one step."""
     from orchestai.core.errors import InputError
     from orchestai.learning import feedback as remarks
+    from orchestai.storage.settings import load_settings
 
     if verdict and good is not None:
         raise InputError("say good or bad once")
     said: Any = verdict if good is None else "good" if good else "bad"
     catalogue = None
+    load_settings(config or None, overrides or ())  # they name the keys that must not be stored
     if plan:
         from orchestai.orchestrator import Orchestrator
 

@@ -61,7 +61,6 @@ def measure(
     from orchestai.learning.cases import Cases
     from orchestai.orchestrator import Orchestrator
     from orchestai.research.labelled_data import labelled_data
-    from orchestai.storage.jsonl import append_line, open_private
 
     if out.suffix.lower() != ".jsonl":
         raise InputError(f"{out}: outcomes are written as JSON Lines, so give a .jsonl file")
@@ -71,11 +70,9 @@ def measure(
         tool, source, evaluator = tool or data.tool, data.cases[:limit], evaluator or data.evaluator
     if not (tool and source):
         raise InputError("give a tool and --cases FILE, or --dataset NAME")
-    open_private(out).close()  # before any money is spent
     with redirect_stdout(sys.stderr):
         ai = Orchestrator(tools, config=config or None, overrides=overrides or ())
-        outcomes = measuring.measure(ai, tool, source, evaluator or "f1", workers=worker, budget=budget)
-    append_line(out, outcomes.write_ndjson().rstrip().encode())
+        outcomes = measuring.measure(ai, tool, source, evaluator or "f1", workers=worker, budget=budget, out=out)
     for (name,), own in outcomes.group_by("worker", maintain_order=True):
         score, usd, ms = own.select("score", "cost_usd", "latency_ms").mean().row(0)
         cost = "cost unknown" if usd is None else f"${1000 * usd:.4f} for 1,000"

@@ -64,6 +64,16 @@ def _resolved(step: Step, logged: Mapping[str, Any], tool: Tool) -> Case:
     return args
 
 
+def check_repeatable(tool: Tool) -> None:
+    """Measuring and tuning call a tool for every case, with nobody to consent, so it may not write."""
+    if tool.effects == "unsafe":
+        raise InputError(f"{tool.name} is unsafe to repeat, and every case would run it; set its effects if it is not")
+    if tool.effects != "none" and tool.confirm:
+        raise InputError(
+            f"{tool.name} writes, and every case would run it unasked; give it confirm=False to allow that"
+        )
+
+
 def arguments(case: Case, tool: Tool) -> dict[str, Any]:
     return {name: case[name] for name in tool.parameters if name in case}
 

@@ -16,13 +16,15 @@ from orchestai.core.result import StepResult
 from orchestai.core.step import Step
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.log import OMITTED, ExecutionLog
-from orchestai.learning.feedback import Feedback
+from orchestai.learning.feedback import Feedback, context_of
+from orchestai.learning.receipts import digest
 from orchestai.planning.words import wording
+from orchestai.storage.examples import teachable
 
 MAX_QUERY_CHARACTERS = 2000
 MISFITS = "plans that do not fit these tools"
 Record = dict[str, Any]
-Key = tuple[str, tuple[tuple[str, str], ...]]
+Key = tuple[str, tuple[tuple[str, str], ...], str]  # a request's wording, its inputs and its history
 
 
 class Label(NamedTuple):
@@ -75,7 +77,11 @@ class Experience:
 
 
 def key_of(request: Request) -> Key:
-    return wording(request.request), tuple(sorted(request.inputs.items()))
+    return _key(request.request, request.inputs, request.history)
+
+
+def _key(request: str, inputs: Mapping[str, str], history: Any) -> Key:
+    return wording(request), tuple(sorted(inputs.items())), digest(history) if history else ""
 
 
 def same_plan(a: Example, b: Example) -> bool:
@@ -86,7 +92,7 @@ def same_plan(a: Example, b: Example) -> bool:
         places = {step.id: f"{place}" for place, step in enumerate(example.steps)}
         return json.loads(text, object_hook=lambda o: o | {"$step": places[o["$step"]]} if "$step" in o else o)
 
-    return calls(a) == calls(b)
+    return a.hand_over == b.hand_over and calls(a) == calls(b)
 
 
 @contextmanager
@@ -124,14 +130,17 @@ def gather(
         turn, remark = remarks.get(record["run_id"], (0, None))
         try:
             rated = scores.get(record["run_id"], {})
-            good = dict.fromkeys(record["steps"], 1.0) if remark and remark.verdict == "good" else {}
-            outcomes = _outcomes(record, good | rated, routed)
+            # A corrected plan puts the blame on the planner, and says nothing of the workers.
+            verdict = remark.verdict if remark and remark.steps is None else None
+            overall = dict.fromkeys(record["steps"], float(verdict == "good")) if verdict else {}
+            outcomes = _outcomes(record, overall | rated, routed)
             found.outcomes |= {outcome[:3]: outcome for outcome in outcomes}
             if record["request"] in (None, OMITTED):
                 continue
-            found.requests[wording(record["request"]), tuple(sorted(record["inputs"].items()))] = record["request"]
+            found.requests[_key(record["request"], record["inputs"], record.get("history"))] = record["request"]
             if remark:
-                judged[turn] = {name: record[name] for name in ("request", "inputs", "plan")} | _source(record), remark
+                asked = {name: record[name] for name in ("request", "inputs", "plan")}
+                judged[turn] = asked | context_of(record) | _source(record), remark
                 continue
             if fallbacks and record["plan"].get("source") == "llm" and record["status"] == "ok":
                 found.evidence += 1
@@ -186,9 +195,9 @@ def _example(record: Record, steps: Any, catalogue: Catalogue, found: Experience
     """Only names are checked here. Checking types is slow, so it waits until an example is used."""
     fields = {"request": record["request"], "inputs": record["inputs"], "bare": record.get("bare", False)}
     with suppress(ValueError, KeyError):
-        example = Example.model_validate(fields | {"steps": steps})
+        example = Example.model_validate(fields | context_of(record) | {"steps": steps})
         if all(step.args.keys() <= catalogue[step.tool].parameters.keys() for step in example.steps):
-            return example
+            return teachable(example)
     found.skipped[MISFITS] += 1
     return None
 

@@ -20,7 +20,6 @@ from orchestai.core.step import Step
 from orchestai.execution.log import OMITTED, ExecutionLog
 from orchestai.storage.files import read_document, workspace
 from orchestai.storage.jsonl import append_line, read_lines
-from orchestai.storage.redaction import Redactor
 from orchestai.storage.tools import read_tools
 from orchestai.storage.versions import user
 
@@ -102,7 +101,7 @@ def feedback(
         given = Feedback(format=FORMAT, run_id=record["run_id"], time=now, who=who or user(), **said)
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    append_line(workspace() / FILE, Redactor().json(given.model_dump_json(exclude_none=True).encode()), sync=True)
+    append_line(workspace() / FILE, given.model_dump_json(exclude_none=True).encode(), sync=True)
     return given
 
 
@@ -126,6 +125,11 @@ def read_feedback(folder: Path) -> tuple[list[Feedback], int]:
     return found, damaged
 
 
+def context_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    """What a logged request was read against."""
+    return {"history": record.get("history") or [], "now": record.get("now")}
+
+
 def _corrected(record: dict[str, Any], plan: Correction, tools: Tools | None) -> Example:
     if record.get("request") in (None, OMITTED):
         why = "its text was kept out of the log" if record.get("request") else "it ran a ready plan"
@@ -135,7 +139,9 @@ def _corrected(record: dict[str, Any], plan: Correction, tools: Tools | None) ->
     content = dict(content) if isinstance(content, Plan) else content
     steps = content.get("steps") if isinstance(content, Mapping) else content
     try:
-        example = Example.model_validate({"request": record["request"], "inputs": record["inputs"], "steps": steps})
+        example = Example.model_validate(
+            {"request": record["request"], "inputs": record["inputs"], "steps": steps} | context_of(record)
+        )
         for _, ref in (pair for step in example.steps for pair in step.references()):
             if ref.kind == "$input" and ref.name not in example.inputs:
                 raise InputError(f"the run had no input named {ref.name!r}")

@@ -83,7 +83,7 @@ def learn(
             notes.append(f"No new {part}: {result}.")
         else:
             setattr(learnt, part, result)
-            if getattr(ai._lineup().given, part) is not None:
+            if getattr(ai.lineup.given, part) is not None:
                 notes.append(
                     f"Runs that are given a {part} keep it. Leave out --{part} or {part}= to use the live one."
                 )
@@ -93,7 +93,7 @@ def learn(
 
 def experience_of(ai: Orchestrator, examples: Examples | None = None) -> Experience:
     remarks, damaged = read_feedback(ai.workspace)
-    routed = {name for name, pool in ai._lineup().pools.items() if len(pool) > 1}
+    routed = {name for name, pool in ai.lineup.pools.items() if len(pool) > 1}
     experience = gather(ai.log, remarks, ai.catalogue, routed, ai.settings.learn.fallbacks)
     experience.skipped["damaged lines"] += damaged
     if examples is not None:

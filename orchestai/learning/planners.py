@@ -3,16 +3,16 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import sqrt
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
+
+from scipy.stats import binomtest
 
 from orchestai import toolbox
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
-from orchestai.core.statistics import ONE_SIDED_95
 from orchestai.learning import gate, lineage
 from orchestai.learning.experience import MISFITS, Experience, Label, key_of, same_plan
 from orchestai.models.encoder import frozen_encoder
@@ -44,7 +44,7 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
     def again(live: Version, before: Path | None) -> Report:
         # Of the requests that it handed over itself, the live planner gets none right, however good it is.
         labels = [label for label in experience.labels.values() if label.handed_over_by != live.id]
-        before = before or (toolbox.PLANNER if ai._lineup().given.toolbox_only else None)
+        before = before or (toolbox.PLANNER if ai.lineup.given.toolbox_only else None)
         return _compare(ai, _loaded(ai, before) if before else None, _loaded(ai, live.folder), labels, experience, seed)
 
     if lineage.recheck(ai, (parent := _parent(ai)).id, again, notes):
@@ -69,11 +69,12 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
     limits = parent.planner.settings if parent.planner else settings.planner
     encoder = parent.planner.encoder if parent.planner else frozen_encoder(limits.encoder, limits.device)
     news = [label for label in experience.labels.values() if teaches(label.example) and is_news(label)]
+    news = [label for label in news if label.example.stands_alone]
     news.sort(key=lambda label: label.confirmed)  # if there are too many, the unconfirmed and the older wait
     new = [label.example for label in news[-settings.learn.max_new :] if usable(label.example)]
     replaced = {key_of(example) for example in new}
     rewards = experience.rewards[-settings.learn.max_new :] if settings.learn.rl.enabled else []
-    episodes = [Episode(run, reward) for run, reward in rewards if teaches(run) and usable(run)]
+    episodes = [Episode(run, reward) for run, reward in rewards if run.stands_alone and teaches(run) and usable(run)]
 
     if parent.planner is None:
         if len({wording(example.request) for example in new}) < FEWEST_EXAMPLES or not any(e.steps for e in new):
@@ -98,19 +99,19 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
         "data": hashlib.sha256(candidate.checkpoint.packed_examples).hexdigest()[:16],
         "scores": _dev_scores(candidate) | ({} if report.candidate is None else {"held_out": report.candidate}),
     }
-    return gate.submit(ai.versions, "planner", _saving(ai, candidate), report, settings.gate, **about)
+    return gate.submit(ai.versions, "planner", _saving(candidate), report, settings.gate, **about)
 
 
 def _parent(ai: Orchestrator) -> Parent:
     """What serves now."""
-    lineup, planner = ai._lineup(), ai.planner
+    lineup, planner = ai.lineup, ai.planner
     if planner is not None and not isinstance(planner, Planner):
         raise InputError(f"learn cannot retrain a {type(planner).__name__}; give it a planner made by train_planner")
     if planner is None or lineup.given.planner is None:
         return Parent(planner, lineup.ids.get("planner"))
 
     card = planner.checkpoint.card
-    id, descendant = lineage.adopt(ai.versions, "planner", card, _saving(ai, planner), _dev_scores(planner))
+    id, descendant = lineage.adopt(ai.versions, "planner", card, _saving(planner), _dev_scores(planner))
     return Parent(_loaded(ai, descendant) if descendant else planner, id)
 
 
@@ -138,10 +139,12 @@ def _compare(
     def is_fresh(request: str) -> bool:
         return gate.is_held_out(request, share) and wording(request) not in heard
 
-    held = [label for label in labels if is_fresh(label.example.request)][-MAX_COMPARED:]
+    held = [label for label in labels if label.example.stands_alone and is_fresh(label.example.request)][-MAX_COMPARED:]
     held = [label for label in held if fits(label.example, ai.catalogue)]
     examples = [label.example for label in held]
-    logged = [(text, dict(key[1])) for key, text in experience.requests.items() if is_fresh(text)][-MAX_GUARDED:]
+    logged = [(text, dict(key[1])) for key, text in experience.requests.items() if not key[2] and is_fresh(text)][
+        -MAX_GUARDED:
+    ]
     traffic = [Request.model_validate({"request": text, "inputs": inputs}) for text, inputs in logged]
     still = {key_of(example) for example in candidate.examples}
     kept = [example for example in earlier if experience.stands(example) and key_of(example) in still]
@@ -184,17 +187,16 @@ def _agrees(example: Example, experience: Experience) -> bool:
 
 def _upper_bound(right: Sequence[bool]) -> float:
     """Wilson's upper bound on a share. A planner is held to its precision only as far as the examples can tell."""
-    n, wins, z = len(right), sum(right), ONE_SIDED_95
-    return (wins + z**2 / 2 + z * sqrt(wins * (n - wins) / n + z**2 / 4)) / (n + z**2) if n else 1.0
+    return binomtest(sum(right), len(right), alternative="less").proportion_ci(method="wilson").high if right else 1.0
 
 
 def _loaded(ai: Orchestrator, folder: Path) -> Planner:
     return Planner.load(folder, ai.settings.planner).with_tools(ai.catalogue)
 
 
-def _saving(ai: Orchestrator, planner: Planner) -> Callable[[Path], None]:
+def _saving(planner: Planner) -> Callable[[Path], None]:
     def fill(folder: Path) -> None:
-        redactor = Redactor(ai._key_variables)
+        redactor = Redactor()
         lines = (redactor.json(example.model_dump_json().encode()) for example in planner.examples)
         packed = Checkpoint.pack(list(map(Example.model_validate_json, lines)))
         replace(planner.checkpoint, packed_examples=packed).save(folder / "planner")

@@ -38,7 +38,7 @@ class Parent(NamedTuple):
 
 def learn_router(ai: Orchestrator, experience: Experience, seed: int, notes: list[str]) -> Version | str:
     """Recheck the live router, then make a candidate, or say why there is none."""
-    if hasattr(ai._lineup().given.router, "choose"):
+    if hasattr(ai.lineup.given.router, "choose"):
         return "a policy of your own routes these runs"
     outcomes, rated = scored(list(experience.outcomes.values()))
     outcomes, share = outcomes[-MAX_OUTCOMES:], ai.settings.gate.held_out_share
@@ -79,12 +79,14 @@ def learn_router(ai: Orchestrator, experience: Experience, seed: int, notes: lis
 def scored(outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[str]]:
     """The outcomes that have a score, and the tools whose scores come from feedback.
 
-    Until a tool has some ratings, any answer scores 1, which teaches who fails, what they cost and how long they take.
-    Then only rated answers count. Every failure is seen but few answers are rated, so failures are thinned to match.
+    Until some of a tool's answers have been praised, an unrated one scores 1, which teaches who fails or is complained
+    of, what they cost and how long they take: by complaints alone all workers would score 0. Then only rated answers
+    count. Every failure is seen but few answers are rated, so failures are thinned to match.
     """
     answers = Counter(each.tool for each in outcomes if not each.flagged)
     ratings = Counter(each.tool for each in outcomes if not each.flagged and each.score is not None)
-    rated, kept = {tool for tool, count in ratings.items() if count >= FEWEST_RATINGS}, []
+    praised = Counter(each.tool for each in outcomes if each.score)
+    rated, kept = {tool for tool, count in praised.items() if count >= FEWEST_RATINGS}, []
     for each in outcomes:
         if each.tool not in rated:
             kept.append(each._replace(score=1.0) if each.score is None else each)
@@ -112,7 +114,7 @@ def _compare(
 
 def _parent(ai: Orchestrator) -> Parent:
     """What serves now."""
-    lineup = ai._lineup()
+    lineup = ai.lineup
     if (given := lineup.given.router) is None:
         live = lineup.versions.get("router")
         return Parent(_loaded(ai, live.folder), live.id) if live else Parent(_shipped(ai), None)
@@ -126,7 +128,7 @@ def _loaded(ai: Orchestrator, version: Path) -> Router:
 
 
 def _shipped(ai: Orchestrator) -> Router | None:
-    return Router.load(toolbox.ROUTER, ai.settings.router) if ai._lineup().given.builtin else None
+    return Router.load(toolbox.ROUTER, ai.settings.router) if ai.lineup.given.builtin else None
 
 
 def _seen(path: Path) -> set[str]:

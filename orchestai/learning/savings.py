@@ -70,7 +70,7 @@ def assess(
     Imported examples whose tools no live planner knows get a trial planner, which is scored on those that are held out.
     """
     files = sorted(source.glob("*.jsonl")) if source.is_dir() else [source]
-    planning = [row.get("planning") for file in files for _, row in read_table(file, ["request", "steps"])]
+    planning = [row.get("planning") for file in files for _, row in read_table(file, ["request"])]
     beside = (source if source.is_dir() else source.parent) / importing.TOOLS
     imported = any(planning) and beside.exists() and folder is None
     tools = tools or (beside if imported else None)
@@ -87,7 +87,9 @@ def assess(
         print("No planner is live for these tools, so a trial one is trained. It is not kept.", file=sys.stderr)
         taught = [example for example, out in zip(examples, held, strict=True) if not out]
         encoder = frozen_encoder(settings.planner.encoder, settings.planner.device)
-        taught = [example for example in taught if within_limits(example, settings.planner, encoder)]
+        taught = [
+            example for example in taught if example.stands_alone and within_limits(example, settings.planner, encoder)
+        ]
         planner = train_planner(catalogue, taught[-settings.learn.max_new :], settings)
         examples, planning = list(compress(examples, held)), list(compress(planning, held))
     else:

@@ -248,15 +248,13 @@ class Versions:
             return 0
 
     def add(self, kind: Kind, fill: Callable[[Path], object], **about: Any) -> Version:
-        """Store a candidate. `fill` writes its files."""
+        """Store a candidate. `fill` writes its files, with `write_json` and the like."""
         now = datetime.now(UTC)
         name = f"{kind}-{now:%Y%m%d}-{secrets.token_hex(3)}"
         version = Version(id=name, kind=kind, created=now.isoformat(timespec="milliseconds"), **about)
         version = Version.model_validate(Redactor().value(version.model_dump(mode="json")))
         with folders.writing(self.folder / name, "version", FORMAT) as folder:
             fill(folder)
-            if kind == "prompts":
-                write_json(folder / PROMPTS, json.loads((folder / PROMPTS).read_bytes()))
             write_json(folder / ABOUT, version.model_dump(mode="json"))
         with self._locked():
             self._record("create", kind, name, version.gate.reason if version.gate else "", None)

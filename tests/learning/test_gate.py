@@ -1,11 +1,10 @@
-import json
-
 import numpy as np
 import pytest
 
 from orchestai.core.errors import OrchestAIError
 from orchestai.core.settings.learning import GateSettings
 from orchestai.learning.gate import compare, is_held_out, recheck, submit
+from orchestai.storage.files import write_json
 from orchestai.storage.versions import Versions
 
 SETTINGS, AUTOMATIC = GateSettings(), GateSettings(approval="automatic")
@@ -14,7 +13,7 @@ NOISY = BASE + np.array([[-0.2], [0.0], [0.2]])
 
 
 def prompts(folder, system="Be brief."):
-    (folder / "prompts.json").write_text(json.dumps({"summarize": {"system": system}}))
+    write_json(folder / "prompts.json", {"summarize": {"system": system}})
 
 
 def test_a_lift_passes_at_the_threshold_of_its_kind():

@@ -31,6 +31,33 @@ def test_a_worker_that_is_down_is_reported_and_not_scored():
         measure(pooled(Scripted(WorkerError("no key"))), "work", CASES)
 
 
+def test_a_rate_limit_is_waited_out_and_never_scored():
+    limit = WorkerError("slow down", rate_limited=True, retry_after_s=0.001)
+    outcomes = measure(pooled(Scripted(limit, limit, str.upper)), "work", CASES[:2], "exact")
+    assert outcomes.select("score", "flagged").rows() == [(1.0, False)] * 2
+    assert measure(pooled(Scripted(str.upper, limit)), "work", CASES, "exact")["score"].to_list() == [1.0]
+
+
+@pytest.mark.parametrize("out", [None, "outcomes.jsonl"])
+def test_what_was_paid_for_before_a_kill_is_not_paid_for_again(out):
+    def dying(output, case):
+        if len(worker.calls) == 4:
+            raise SystemExit
+        return 1
+
+    ai = pooled(worker := Scripted(price=0.1))
+    with pytest.raises(SystemExit):
+        measure(ai, "work", CASES, dying, out=out)
+    assert measure(ai, "work", CASES, dying, out=out)["query"].to_list() == list("abcdefgh")
+    assert len(worker.calls) == len(CASES) + 1
+    assert out is None or len(Path(out).read_text().splitlines()) == len(CASES)
+
+
+def test_a_tool_that_writes_is_not_run_unasked():
+    with pytest.raises(OrchestAIError, match="confirm=False"):
+        measure(pooled(Scripted(), config={"tools.work.effects": "repeatable"}), "work", CASES)
+
+
 def test_an_unsafe_tool_is_not_repeated():
     def send(text: str) -> str:
         return text

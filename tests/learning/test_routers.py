@@ -47,6 +47,20 @@ def test_it_learns_the_seldom_chosen_worker_is_better_and_is_rolled_back_when_th
     assert f"Rolled back {version.id}" in str(learn(ai))
 
 
+def test_a_cheap_worker_whose_every_run_was_bad_is_not_preferred():
+    workers = Scripted(name="dear", price=0.001), Scripted(name="cheap", price=0.00001)
+    for worker in workers:
+        alone = pooled(*workers, router=type("Always", (), {"choose": lambda *_, w=worker: Choice(w, 0.5)})())
+        for number in range(3):
+            result = alone.execute(plan(*(step(f"s{i}", text=f"{worker.name} {number} {i}") for i in range(40))))
+            if worker.name == "cheap":
+                feedback(result, "bad")
+    ai = pooled(*workers, config=QUICK | {"router.policy": "auto"})
+    ai.versions.approve(learn(ai, only="router").router.id, force=True)
+    greedy = pooled(*workers, config=QUICK)
+    assert greedy.route(greedy.execute(plan(step("a", text="new"))).plan) == {"a": "dear"}
+
+
 def test_outcomes_hold_failures_ratings_and_the_query_but_no_verdict_on_an_unrated_answer():
     ai = pooled(Scripted(WorkerError("down"), name="first"), Scripted("answer", name="second"))
     result = ai.execute(plan(step("a", text="asked"), step("b", text={"$step": "a"})))

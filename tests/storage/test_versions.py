@@ -71,7 +71,7 @@ def test_a_damaged_version_is_never_loaded_and_the_message_says_how_to_go_back()
     with pytest.raises(InputError, match=f"{second.id}.*checksum.*orchestai versions rollback prompts"):
         Orchestrator([])
     assert [each.status for each in versions.list()] == ["replaced", "damaged"] and versions.rollback() == first.id
-    assert Orchestrator([])._lineup().ids == {"prompts": first.id}
+    assert Orchestrator([]).lineup.ids == {"prompts": first.id}
     with pytest.raises(InputError, match="checksum"):
         versions.approve(second.id, force=True)
 
@@ -79,7 +79,7 @@ def test_a_damaged_version_is_never_loaded_and_the_message_says_how_to_go_back()
 def test_serving_a_version_imports_no_optimiser():
     Versions().approve(add(Versions()))
     code = "import orchestai, orchestai.server.app, sys\n"
-    code += "assert orchestai.Orchestrator([])._lineup().prompts; print(*sys.modules)"
+    code += "assert orchestai.Orchestrator([]).lineup.prompts; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"optuna", "gepa", "orchestai.learning", "orchestai.planning.fitting"} & set(loaded)
 

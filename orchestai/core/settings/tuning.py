@@ -51,7 +51,7 @@ class SearchSettings(Section):
 class TuneSettings(SearchSettings):
     tools: dict[str, SearchSettings] = Field(default_factory=dict)  # where one tool's search differs
     trials: int = Field(20, ge=1)  # candidates
-    budget_usd: float | None = Field(None, ge=0)  # for everything, the gate included
+    budget_usd: float | None = Field(None, ge=0)  # for everything, the gate included; by default `execution.budget_usd`
     max_minutes: float | None = Field(None, gt=0)  # no candidate starts later than this
     search_cases: int = Field(50, ge=2)  # the most that a candidate is scored on
     held_out_cases: int = Field(200, ge=2)  # the most that the gate uses: the newest

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 from orchestai.core.result import dollars, encode
 from orchestai.storage.files import workspace
 from orchestai.storage.jsonl import append_line, read_lines
-from orchestai.storage.redaction import Redactor
 from orchestai.storage.versions import Report
 
 if TYPE_CHECKING:
@@ -97,8 +96,8 @@ class Tuning(BaseModel):
 class Recorder:
     """Appends each change to a run's file. It holds a lock meanwhile, by which a reader tells running from killed."""
 
-    def __init__(self, tuning: Tuning, redactor: Redactor) -> None:
-        self.tuning, self._redactor = tuning, redactor
+    def __init__(self, tuning: Tuning) -> None:
+        self.tuning = tuning
         self._path = _folder() / f"{tuning.id}.jsonl"
 
     def __enter__(self) -> "Recorder":
@@ -128,7 +127,7 @@ class Recorder:
         self._write(facts)
 
     def _write(self, facts: dict[str, Any]) -> None:
-        append_line(self._path, self._redactor.json(encode({"format": FORMAT} | facts)))
+        append_line(self._path, encode({"format": FORMAT} | facts))
 
 
 def tunings() -> Sequence[Tuning]:

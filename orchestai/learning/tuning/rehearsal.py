@@ -15,6 +15,7 @@ from orchestai.core.settings.workers import ToolSettings
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.run import Run
 from orchestai.learning.cases import Case
+from orchestai.learning.receipts import Receipts
 from orchestai.learning.tuning.target import Target
 from orchestai.lineup import Lineup
 from orchestai.workers.llm import named_chat_worker
@@ -22,7 +23,7 @@ from orchestai.workers.pools import Pools, Prompts, reprompted, settings_of
 from orchestai.workers.prompted import PromptedWorker
 
 BATCH = 32
-BAD_REPLY = re.compile("does not fit the tool's|failed the tool's check|gave an empty reply|gave no answer within")
+BAD_REPLY = re.compile("its reply|its reasoning|it refused|the tool's check|gave no answer within")
 
 
 class Outage(OrchestAIError):
@@ -47,7 +48,8 @@ class Performance:
 
 
 class Rehearsal:
-    def __init__(self, target: Target, lineup: Lineup, run: Run, seed: int) -> None:
+    def __init__(self, target: Target, lineup: Lineup, run: Run, seed: int, receipts: Receipts) -> None:
+        self._receipts = receipts
         self.target, self.lineup, self.run, self.seed = target, lineup, run, seed
         self._done: dict[tuple[str, int, int], Performance] = {}
 
@@ -75,7 +77,7 @@ class Rehearsal:
         """One question to an LLM, on the same budget."""
         chat = named_chat_worker(self.lineup.settings, worker, "spec", ToolSettings())
         request = {"messages": [{"role": "user", "content": text}], "seed": self.seed}
-        reply = self.lineup.executor.call(chat, request, self.run, [])
+        reply = self.lineup.executor.call(self._receipts.keeping(chat), request, self.run, [])
         if reply.status != "ok":
             raise _trouble(reply, "the reflector")
         return reply.output
@@ -89,7 +91,8 @@ class Rehearsal:
                 seeded[name] = {**prompts.get(name, {}), "seed": self.seed * 1000 + repeat}
         for name, pool in reprompted(given.pools, given.catalogue, given.settings, seeded).items():
             if name in used:
-                pools[name] = [w for w in pool if isinstance(w, PromptedWorker) or name not in self.target.tuned]
+                pool = [w for w in pool if isinstance(w, PromptedWorker) or name not in self.target.tuned]
+                pools[name] = [self._receipts.keeping(w, repeat) if isinstance(w, PromptedWorker) else w for w in pool]
         return pools
 
     def _together(self, cases: list[Case], pools: Pools) -> list[Performance]:

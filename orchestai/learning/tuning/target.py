@@ -13,7 +13,7 @@ from orchestai.core.plan import Plan
 from orchestai.core.result import StepResult, jsonable
 from orchestai.core.schema import as_text
 from orchestai.core.step import Step, renamed
-from orchestai.learning.cases import Case, Cases, arguments, logged_cases, read_cases
+from orchestai.learning.cases import Case, Cases, arguments, check_repeatable, logged_cases, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, Verdict, evaluator_named, judge, name_of, verdict_of
 from orchestai.lineup import Lineup
 from orchestai.storage.plans import read_plan
@@ -48,10 +48,7 @@ class Target:
             if not self.inputs:
                 raise InputError('the plan is the same for every case; name the cases\' columns as {"$input": NAME}')
         for step in self.steps:
-            if lineup.catalogue[step.tool].effects == "unsafe":
-                raise InputError(
-                    f"{step.tool} is unsafe to repeat, and tuning repeats it; set its effects if it is not"
-                )
+            check_repeatable(lineup.catalogue[step.tool])
 
         self.evaluator = self._evaluator(evaluator)
         self.guardrails: dict[str, str | Evaluator] = {}

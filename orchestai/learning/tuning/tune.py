@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -15,17 +16,17 @@ from tqdm import tqdm
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
 from orchestai.core.inputs import PathLike
 from orchestai.core.settings.tuning import TuneSettings
-from orchestai.execution.run import Run
 from orchestai.learning import gate
 from orchestai.learning.cases import Case, Cases
 from orchestai.learning.evaluators import Evaluator, name_of
+from orchestai.learning.receipts import Receipts
 from orchestai.learning.schedule import turn
 from orchestai.learning.tuning.record import Candidate, Recorder, Tuning
 from orchestai.learning.tuning.rehearsal import OverBudget, Rehearsal
 from orchestai.learning.tuning.search import Search, changed
 from orchestai.learning.tuning.target import Target, What
 from orchestai.orchestrator import Orchestrator
-from orchestai.storage.files import read_document
+from orchestai.storage.files import read_document, write_json
 from orchestai.storage.versions import PROMPTS, Report, Version
 from orchestai.workers.pools import Prompts
 
@@ -64,11 +65,11 @@ def tune(
         only: Tune only these of the workflow's tools.
         candidate: Your own changes, as `{tool: {setting: value}}` or a file. They go to the gate, with no search.
         trials: How many candidates to try, in place of `tune.trials`.
-        budget: Dollars, for everything, in place of `tune.budget_usd`.
+        budget: Dollars, for everything, in place of `tune.budget_usd` or else `execution.budget_usd`.
         on_candidate: Is given each candidate once it has been scored, in place of a progress bar.
     """
     settings = _settings(ai, trials=trials, budget_usd=budget)
-    aim = Target(target, ai._lineup(), evaluator, _several(guardrails), _several(only))
+    aim = Target(target, ai.lineup, evaluator, _several(guardrails), _several(only))
     labelled = aim.read(cases, ai.log)
     if isinstance(candidate, str | os.PathLike) and not isinstance(candidate := read_document(candidate), Mapping):
         raise InputError("candidate: expected each tool's name, with its changed settings under it")
@@ -77,10 +78,10 @@ def tune(
     with turn(job, len(labelled), if_due=if_due, min_new=settings.min_new, max_age_days=settings.max_age_days) as due:
         if not due:
             return None
-        limits = ai.settings.execution.model_copy(update={"budget_usd": settings.budget_usd, "deadline_s": None})
-        run = Run(limits, {}, ai._key_variables)
-        with Recorder(Tuning(id=run.id, target=aim.name, seed=seed), run.redactor) as record:
-            tuner = _Tuner(ai, Rehearsal(aim, ai._lineup(), run, seed), labelled, settings, record)
+        run, receipts = ai.begin(budget=settings.budget_usd), Receipts(job)
+        run.deadline = math.inf  # `execution.deadline_s` is for one request; this has `tune.max_minutes`
+        with Recorder(Tuning(id=run.id, target=aim.name, seed=seed)) as record:
+            tuner = _Tuner(ai, Rehearsal(aim, ai.lineup, run, seed, receipts), labelled, settings, record)
             try:
                 if recheck_only or (settings.recheck and candidate is None):
                     tuner.recheck(required=recheck_only)
@@ -90,6 +91,7 @@ def tune(
                 raise OrchestAIError(f"the budget is too small to compare two prompts: {error}") from None
             finally:
                 record.set(spent_usd=run.budget.spent_usd)
+        receipts.clear()
         return record.tuning
 
 
@@ -117,7 +119,7 @@ class _Tuner:
         report, _ = self._compare(before, self.rehearsal.lineup.prompts, fresh)
         rolled_back = gate.recheck(self.ai.versions, live, report, self.gate)
         self.record.set(recheck=report, rolled_back=live.id if rolled_back else None)
-        self.rehearsal.lineup = self.ai._lineup()
+        self.rehearsal.lineup = self.ai.lineup
 
     def improve(self, own: Any, on_candidate: Watcher | None) -> None:
         lineup, key = self.rehearsal.lineup, self.target.key
@@ -141,8 +143,8 @@ class _Tuner:
         verdict, scores = self._compare(current, best, held_out)
 
         def fill(folder: Path) -> None:
-            (folder / PROMPTS).write_text(json.dumps(best, indent=1) + "\n", encoding="utf-8")
-            (folder / SEEN).write_text(json.dumps(sorted(seen)) + "\n", encoding="utf-8")
+            write_json(folder / PROMPTS, best)
+            write_json(folder / SEEN, sorted(seen))
 
         settings = self._measure() | {"run": self.record.tuning.id, "tune": self.settings.model_dump(mode="json")}
         version = gate.submit(
@@ -152,7 +154,7 @@ class _Tuner:
             verdict,
             self.gate,
             parent=live and live.id,
-            settings=json.loads(self.rehearsal.run.redactor.json(json.dumps(settings).encode())),
+            settings=settings,
             seed=self.rehearsal.seed,
             data=hashlib.sha256(json.dumps(self.cases, default=str).encode()).hexdigest()[:16],
             scores={"held_out": verdict.candidate},

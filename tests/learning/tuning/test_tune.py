@@ -198,6 +198,23 @@ def test_the_budget_is_kept_and_leaves_enough_for_the_gate():
             tune(ai_of(server), "shout", CASES, loud, budget=0.0001)
 
 
+def test_the_budget_of_a_run_holds_for_tuning_too(server):
+    with pytest.raises(OrchestAIError, match="budget is too small"):
+        tune(ai_of(server, execution__budget_usd=0.0001), "shout", CASES, loud)
+    assert len(server.calls) * 20e-6 <= 0.0001
+
+
+def test_replies_that_were_paid_for_before_a_kill_are_used_again(server, workspace):  # noqa: F811
+    def dying(candidate):
+        raise SystemExit
+
+    with pytest.raises(SystemExit):
+        tune(ai_of(server), "shout", CASES, loud, on_candidate=dying)
+    paid, tuning = len(server.calls), tune(ai_of(server), "shout", CASES, loud)
+    assert paid and tuning.report.passed and tuning.spent_usd == pytest.approx(len(server.calls) * 20e-6)
+    assert not list((workspace / "receipts").iterdir())
+
+
 def test_too_few_held_out_cases_are_refused_before_any_call(server):
     assert "too few" in tune(ai_of(server), "shout", CASES[:6], loud).report.reason and not server.calls
 
