@@ -1,5 +1,10 @@
-"""The manual's snippets: Python is run, settings are validated, and commands are parsed."""
+"""The manual's snippets: Python is run, settings are validated, and commands are parsed.
 
+`released/` holds the snippets of each release's manual, which must go on working.
+"""
+
+import ast
+import pkgutil
 import re
 import runpy
 import shlex
@@ -18,6 +23,7 @@ from orchestai.storage.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = sorted(ROOT.glob("tests/released/*/*.md"))
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -26,10 +32,18 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^(<!-- not run: [^\n]+ -->\n)?```{language}\n(.*?)^```", page.read_text())
 
 
-def having(language):
+def to_run(page):
+    return "".join(code for marked, code in blocks(page, "python") if not marked)
+
+
+def each(pages):
     return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+        "page", pages, ids=lambda page: f"{page.parent.name}/{page.name}".removeprefix(ROOT.name)
     )
+
+
+def having(language):
+    return each([page for page in PAGES + RELEASED if blocks(page, language)])
 
 
 def commands(group=None, path=()):
@@ -38,11 +52,21 @@ def commands(group=None, path=()):
 
 
 @having("python")
+def test_python_compiles_and_what_it_imports_from_us_exists(page):
+    for _, code in blocks(page, "python"):
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "orchestai":
+                exec(ast.unparse(node), {})
+
+
+# A released page runs only if no page of today's begins with the same code.
+TODAY = [to_run(page) for page in PAGES]
+CHANGED = [page for page in RELEASED if not any(code.startswith(to_run(page)) for code in TODAY)]
+
+
+@each([page for page in PAGES + CHANGED if to_run(page)])
 def test_python_runs(page):
-    for marked, code in blocks(page, "python"):
-        compile(code, page.name, "exec")
-        with Path("snippets.py").open("a") as file:
-            file.write("" if marked else code)
+    Path("snippets.py").write_text(to_run(page))
     for folder in ("data/samples", "reports/data"):
         shutil.copytree(ROOT / folder, folder)
     runpy.run_path("snippets.py", run_name="snippets")
@@ -64,6 +88,11 @@ def test_commands_and_their_options_exist(page):
             command = known.get(tuple(words[:1])) or known[tuple(words[:2])]
             options = {option for parameter in command.params for option in parameter.opts}
             assert {word for word in words if re.match(r"--?[a-z]", word)} <= options, line
+
+
+def test_the_names_that_the_manual_gives_exist():
+    for name in set(re.findall(r"`(orchestai(?:\.\w+)+)", MANUAL)) - {"orchestai.yaml"}:
+        assert pkgutil.resolve_name(name) is not None
 
 
 def keys(model):
