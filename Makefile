@@ -17,7 +17,7 @@ ifneq ($(wildcard ../shared/mirror),)
 export ORCHESTAI_DATA_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
-.PHONY: help demo test lint pytest notebooks site check-site serve study reproduce has-python has-node
+.PHONY: help demo lab test lint pytest notebooks site check-site serve study reproduce has-python has-node
 .DELETE_ON_ERROR:
 
 help:
@@ -29,6 +29,9 @@ demo: has-node .venv/.demo ## Run a request and a small study, and build the sit
 	rm -rf .demo/data && cp -R reports/data .demo/data
 	$(BIN)/orchestai export --runs .demo/runs --out .demo/data
 	@$(MAKE) --no-print-directory site DATA=.demo/data
+
+lab: .venv/.lab ## Open JupyterLab on the notebooks; ARGS are its options
+	PATH="$(abspath $(BIN)):$$PATH" jupyter lab notebooks $(ARGS)
 
 # Two jobs at a time, on a thread each. The site needs few packages, so it is checked while the others are installed.
 # Python compiles the modules that the checks import, which is a fraction of those that pip would.
@@ -84,7 +87,12 @@ $(BIN)/pip: | has-python
 	@touch $@
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/$(INSTALL) --editable ".[$$($(BIN)/python -c 'import tomllib; print(*$(EXTRAS), sep=",")')]"
+	$(BIN)/$(INSTALL) --editable ".[$$($(BIN)/python -c 'import tomllib; print(*$(EXTRAS).keys() - {"lab"}, sep=",")')]"
+	@touch $@
+
+# quarto-cli downloads Quarto as it builds, which not every machine can. scripts/tool has another way to Quarto.
+.venv/.lab: .venv/.all
+	$(BIN)/$(INSTALL) $$($(BIN)/python -c 'import tomllib; print(*(name for name in $(EXTRAS)["lab"] if "jupyter" in name))')
 	@touch $@
 
 .tools/site/.installed: pyproject.toml | has-python

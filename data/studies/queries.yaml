@@ -1,7 +1,7 @@
 # Routing single queries, by 5-fold cross-validation.
 name: queries
 notebook: ../../notebooks/routing/queries.ipynb
-modules: [../../notebooks/routing/routing_queries.py]
+modules: [../../notebooks/routing/routing_queries.py, ../../notebooks/routing/recorded_outcomes.py]
 parameters: {encoders: {orchestai: minilm, lexical: null}}
 cpus: 1
 seeds: 3

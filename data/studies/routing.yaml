@@ -1,7 +1,7 @@
 # Simulated workflows of BFCL's recorded calls. Each seed tests on another fifth of the questions.
 name: routing
 notebook: ../../notebooks/routing/routing.ipynb
-modules: [../../notebooks/routing/routing_workflows.py]
+modules: [../../notebooks/routing/routing_workflows.py, ../../notebooks/routing/recorded_outcomes.py]
 parameters:
   dataset: bfcl
   config: {router: {reward: success, usd_per_step: [0.0001, 0.0025], seconds_per_step: [1, 3]}}

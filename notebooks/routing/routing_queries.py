@@ -1,17 +1,65 @@
 """What the study of single queries measures: cost-quality fronts, and RouteLLM's gap recovered."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from orchestai.research.studies.logbook import log_metrics
-from orchestai.routing.metrics import area, cost_to_match, front, gap_recovered
 from orchestai.routing.observation import Array
 from orchestai.routing.outcome_model import OutcomeModel
-from orchestai.routing.outcomes import SCORE, USD, Outcomes
+from orchestai.routing.outcomes import FLAGGED, SCORE, USD, Outcomes
 
 FOLDS = 5
 RESAMPLES = 500
 MOST_EXAMPLES = 1500  # more questions are logged in this many bundles, which resample as they would
+
+
+class Front(NamedTuple):
+    """Each query's cost and score, [points, queries], as the weight on cost falls."""
+
+    usd: Array
+    score: Array
+
+
+def front(values: Array, predicted: Array, escalate: bool = False) -> Front:
+    """Route a full table at many cost weights. With `escalate`, a flagged failure goes to a second worker."""
+    rows, usd, score = np.arange(len(values)), [], []
+    for weight in [*np.geomspace(1000, 1e-3, 49) / predicted[..., USD].mean(), 0]:
+        merit = predicted[..., SCORE] - weight * predicted[..., USD]
+        got = values[rows, first := merit.argmax(1)]
+        merit[rows, first] = -np.inf
+        second = values[rows, merit.argmax(1)] * (escalate * got[:, [FLAGGED]])
+        usd.append(got[:, USD] + second[:, USD])
+        score.append(got[:, SCORE] + second[:, SCORE])
+    order = np.mean(usd, 1).argsort(kind="stable")
+    return Front(np.array(usd)[order], np.array(score)[order])
+
+
+def area(curve: Front, values: Array) -> Array:
+    """For each query, its mean score along the front, from the cheapest worker's cost to the best worker's."""
+    means = values.mean(0)
+    costs = np.linspace(means[:, USD].min(), means[means[:, SCORE].argmax(), USD], 1000)
+    shares = [np.interp(costs, curve.usd.mean(1), point).mean() for point in np.eye(len(curve.usd))]
+    return np.array(shares) @ curve.score
+
+
+def cost_to_match(curve: Front, values: Array, rows: Array | slice = slice(None)) -> float:
+    """The least cost at which the front scores as the best single worker does, as a share of its cost; or infinity."""
+    best = values[rows, values[..., SCORE].mean(0).argmax()].mean(0)
+    usd, score = curve.usd[:, rows].mean(1), curve.score[:, rows].mean(1)
+    if not (reached := score >= best[SCORE]).any():
+        return np.inf
+    pair = slice(max(0, reached.argmax() - 1), reached.argmax() + 1)
+    return float(np.interp(best[SCORE], score[pair], usd[pair]) / best[USD])
+
+
+def gap_recovered(priority: Array, gap: Array) -> Array:
+    """[11, queries]: PGR when the strong worker gets 0%, 10%, ... 100% of queries. `gap` is strong less weak."""
+    rank = np.argsort(np.argsort(-priority, kind="stable"))
+    gained = (rank < np.linspace(0, len(gap), 11).round()[:, None]) * gap
+    pgr = gained.mean(1, keepdims=True) / gap.mean()
+    return pgr + (gained - pgr * gap) / gap.mean()
 
 
 def cross_validated(outcomes: Outcomes, encoder: str | None, seed: int, *, read: bool = True) -> Array:

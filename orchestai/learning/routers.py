@@ -62,7 +62,8 @@ def learn_router(ai: Orchestrator, experience: Experience, seed: int, notes: lis
     if not (new := [row for name, row in rest.items() if name not in seen]):
         return "there is nothing new to learn, outside the outcomes that are held out"
     try:
-        candidate = parent.router.updated(new, seed) if parent.router else train_router(new, ai.settings, seed)
+        table = read_outcomes(new, logged=True)
+        candidate = parent.router.updated(table, seed) if parent.router else train_router(table, ai.settings, seed)
     except InputError as error:  # too few queries, or only one worker was ever tried
         return str(error)
 
@@ -103,7 +104,7 @@ def _compare(
     """A query's score is its worker's, less its cost at the reward's rate."""
     if not held:
         return gate.compare([], [], ai.settings.gate, "router")
-    reward, table = reward_of(in_use(candidate.settings, ai.settings.router).reward), read_outcomes(held)
+    reward, table = reward_of(in_use(candidate.settings, ai.settings.router).reward), read_outcomes(held, logged=True)
     rate = reward.beta / (reward.alpha + reward.delta)
     table.values[..., SCORE] -= rate * np.nan_to_num(table.values[..., USD])
     # One that knows no tool stands for the pools' own order, and is given each tool's most used worker.

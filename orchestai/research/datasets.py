@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 from typing import Any, Literal
 
-import pooch
 from pydantic import Field, TypeAdapter, ValidationError
 
 from orchestai.core.errors import InputError, OrchestAIError, explain, unknown
 from orchestai.core.inputs import PathLike
 from orchestai.core.settings.base import Section
+from orchestai.storage.extras import require
 from orchestai.storage.files import read_document
 
 HOST = "https://raw.githubusercontent.com/"
@@ -73,6 +73,9 @@ def fetch(name: str, listing: PathLike | None = None) -> tuple[Dataset, dict[str
 
 def _download(url: str, sha256: str) -> Path:
     """`ORCHESTAI_DATA_MIRROR`, a folder or a URL, stands in for the host."""
+    require("notebooks", "pooch")
+    import pooch
+
     if (mirror := os.environ.get("ORCHESTAI_DATA_MIRROR")) and url.startswith(HOST):
         url = f"{mirror.rstrip('/')}/{url.removeprefix(HOST)}"
 

@@ -13,7 +13,7 @@ from orchestai.core.policy import Choice, Situation, Workflow, query_of
 from orchestai.core.settings.router import RouterSettings
 from orchestai.core.worker import BaseWorker
 from orchestai.routing.observation import CHEAPEST, Array, Layout, Observation, ahead, allowed, lay_out, menus
-from orchestai.routing.outcomes import SECONDS, USD
+from orchestai.routing.outcomes import SECONDS, USD, folded
 from orchestai.routing.pace import Pace
 from orchestai.routing.policy import sample
 from orchestai.routing.reward import reward_of
@@ -62,7 +62,7 @@ class LivePolicy:
         self._policies = {
             key: router.policy(default if named == "auto" else named) for key, default in router.card.defaults.items()
         }
-        self._column = {name.lower(): i for i, name in enumerate(router.card.workers)}
+        self._column = {folded(name): i for i, name in enumerate(router.card.workers)}
         self._random = np.random.default_rng()
 
     def choose(self, situation: Situation) -> Choice:
@@ -89,7 +89,7 @@ class LivePolicy:
         for step in (step for step in workflow.steps if step.id in outlook.made):
             result = workflow.finished[step.id]
             if result.status == "ok" and (attempt := result.history[-1]).predicted and not attempt.cached:
-                column = self._column[attempt.worker.lower()]
+                column = self._column[folded(attempt.worker)]
                 worker, expected = self._measured(workflow, step.tool)[column], outlook.made[step.id][column]
                 usd = 0 if attempt.estimated else attempt.cost_usd
                 seconds = attempt.latency_ms / 1000 or attempt.ended_s - attempt.started_s
@@ -125,7 +125,7 @@ class LivePolicy:
         model, pool = self._router.model_for(tool), workflow.pools.get(tool, ())
         if model is None or tool in self._leave or len(pool) < 2:
             return {}
-        columns, in_pool = [self._column.get(worker.name.lower()) for worker in pool], model.pool
+        columns, in_pool = [self._column.get(folded(worker.name)) for worker in pool], model.pool
         known = {i: worker for i, worker in zip(columns, pool, strict=True) if i is not None and in_pool[i]}
         return known if columns[0] in known else {}
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from orchestai.routing.lookahead import expected_reward
 from orchestai.routing.observation import BEST, CHEAPEST, FASTEST, TINY, TYPICAL, Array, Observation, without_graph
-from orchestai.routing.outcome_model import AVERAGE, USD_SPREAD
-from orchestai.routing.outcomes import FLAGGED, SCORE, SECONDS, USD
+from orchestai.routing.outcomes import SECONDS, USD
 from orchestai.routing.policy import BasePolicy
 
 FEATURES = 25
@@ -23,46 +22,67 @@ def reward_scale(seen: Observation) -> Array:
 
 
 def features(seen: Observation, *, look_ahead: bool = True) -> Array:
-    """[batch, workers, FEATURES]. They are part of a router's stored format."""
-    predicted, x = seen.predicted, np.zeros((FEATURES, *seen.allowed.shape), np.float32)
-    score, usd, seconds, scale = (
-        predicted[..., SCORE],
-        predicted[..., USD],
-        predicted[..., SECONDS],
-        reward_scale(seen)[:, None],
-    )
+    """[batch, workers, FEATURES]."""
+    x = np.empty((FEATURES, *seen.allowed.shape), np.float32)
+    for row, values in zip(x, named_features(seen, look_ahead=look_ahead).values(), strict=True):
+        row[:] = values
+    return x.transpose(1, 2, 0)
+
+
+def named_features(seen: Observation, *, look_ahead: bool = True) -> dict[str, Array]:
+    """Each is [batch, workers] or [batch, 1], and about 1 in size. They and their order are in the stored format."""
+    score, flagged, usd, seconds, usd_spread, seconds_spread, average = seen.predicted.transpose(2, 0, 1)
     usd_left, seconds_left = (np.maximum(left, TINY)[:, None] for left in (seen.usd_left, seen.seconds_left))
+    scale = reward_scale(seen)[:, None]
     alpha, beta, gamma, _ = seen.weights.T[..., None] / scale
     steps, path = 1 + seen.steps_left[:, None], 1 + seen.steps_after[:, None]
+    reward = expected_reward(seen) / scale if look_ahead else np.zeros_like(score)
 
-    # How it compares with the best of the allowed workers.
-    x[0], x[1] = np.log(score), np.log(predicted[..., AVERAGE] + 0.01)
-    if look_ahead:
-        x[2] = expected_reward(seen) / scale
-    best = np.where(seen.allowed, x[:3], -np.inf).max(-1, keepdims=True)
-    x[3], x[:3] = best[2], np.maximum(10 * (x[:3] - best), -4)
-    x[4], x[5], x[6:8] = (
-        4 * score - 3,
-        10 * predicted[..., FLAGGED],
-        2 * predicted[..., USD_SPREAD:AVERAGE].transpose(2, 0, 1),
-    )
+    def best(values: Array) -> Array:
+        return values.max(1, keepdims=True, where=seen.allowed, initial=-np.inf)
 
-    # What it would take of the money and the time: of all that is left, of an even share, and with the rest added.
-    x[8], x[9] = usd / usd_left, seconds / seconds_left
-    x[10], x[11] = x[8] * steps, x[9] * path
-    x[12], x[13] = (
-        (usd + seen.rest[:, CHEAPEST, 1:]) / usd_left,
-        (seconds + seen.after[:, FASTEST, None]) / seconds_left,
-    )
-    x[14], x[15] = (usd + seen.rest[:, TYPICAL, 1:]) / usd_left, (seconds + seen.after[:, TYPICAL, None]) / seconds_left
-    x[16] = (usd + seen.rest[:, BEST, 1:]) / usd_left
-    x[17], x[18] = 10 * beta * usd, 10_000 * gamma * seconds
-    x[19] = seen.elsewhere[:, None] / (seconds + seen.after[:, TYPICAL, None])
-    x[8:20] = 4 * x[8:20] / (1 + x[8:20]) - 1
+    def behind_best(values: Array) -> Array:
+        return np.maximum(10 * (values - best(values)), -4)
 
-    x[20], x[21], x[22], x[23] = seen.attempts[:, None] > 0, 1 / steps, 1 / path, alpha
-    x[24] = np.exp(seen.rest[:, TYPICAL, :1])
-    return x.transpose(1, 2, 0)
+    def usd_with_rest(menu: int) -> Array:
+        return usd + seen.rest[:, menu, 1:]
+
+    def seconds_with_rest(menu: int) -> Array:
+        return seconds + seen.after[:, menu, None]
+
+    quality = {
+        "score_behind_best": behind_best(np.log(score)),
+        "average_behind_best": behind_best(np.log(average + 0.01)),
+        "reward_behind_best": behind_best(reward),
+        "best_reward": best(reward),
+        "score": 4 * score - 3,
+        "flagged": 10 * flagged,
+        "usd_spread": 2 * usd_spread,
+        "seconds_spread": 2 * seconds_spread,
+    }
+    ratios = {
+        "usd_of_left": usd / usd_left,
+        "seconds_of_left": seconds / seconds_left,
+        "usd_of_even_share": usd / usd_left * steps,
+        "seconds_of_even_share": seconds / seconds_left * path,
+        "usd_with_cheapest_rest": usd_with_rest(CHEAPEST) / usd_left,
+        "seconds_with_fastest_rest": seconds_with_rest(FASTEST) / seconds_left,
+        "usd_with_typical_rest": usd_with_rest(TYPICAL) / usd_left,
+        "seconds_with_typical_rest": seconds_with_rest(TYPICAL) / seconds_left,
+        "usd_with_best_rest": usd_with_rest(BEST) / usd_left,
+        "usd_penalty": 10 * beta * usd,
+        "seconds_penalty": 10_000 * gamma * seconds,
+        "slack": seen.elsewhere[:, None] / seconds_with_rest(TYPICAL),
+    }
+    workflow = {
+        "is_retry": seen.attempts[:, None] > 0,
+        "share_of_steps": 1 / steps,
+        "share_of_path": 1 / path,
+        "success_weight": alpha,
+        "success_of_rest": np.exp(seen.rest[:, TYPICAL, :1]),
+    }
+    unbounded = np.array(list(ratios.values()))
+    return quality | dict(zip(ratios, 4 * unbounded / (1 + unbounded) - 1, strict=True)) | workflow
 
 
 class Learned(BasePolicy):

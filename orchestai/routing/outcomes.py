@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -38,9 +39,11 @@ class Outcomes:
         parts = (self.queries, self.tools, self.groups)
         return Outcomes(*(part[rows] for part in parts), self.workers, self.values[rows], self.chance[rows])  # type: ignore[call-arg]
 
-    def over(self, workers: list[str]) -> "Outcomes":
-        """The same, with these workers as its columns."""
-        columns = [self.workers.index(name) if name in self.workers else -1 for name in workers]
+    def among(self, known: list[str]) -> "Outcomes":
+        """The same, with the `known` workers as its first columns, in their spelling."""
+        own, keys = {folded(name): place for place, name in enumerate(self.workers)}, set(map(folded, known))
+        workers = [*dict.fromkeys(known), *(name for name in self.workers if folded(name) not in keys)]
+        columns = [own.get(folded(name), -1) for name in workers]
         values, chance = (np.insert(x, x.shape[1], np.nan, 1)[:, columns] for x in (self.values, self.chance))
         return Outcomes(self.queries, self.tools, self.groups, workers, values, chance)
 
@@ -53,11 +56,19 @@ class Outcomes:
 OutcomeSource = Outcomes | PathLike | Iterable[Mapping[str, Any]] | Any  # or a polars frame
 
 
-def read_outcomes(source: OutcomeSource, pool_of: Callable[[str], Collection[str]] = lambda tool: ()) -> Outcomes:
+def folded(name: str) -> str:
+    """What two spellings of a name or a query share, whatever their letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold()).split())
+
+
+def read_outcomes(
+    source: OutcomeSource, pool_of: Callable[[str], Collection[str]] = lambda tool: (), *, logged: bool = False
+) -> Outcomes:
     """Read a table with a row for each query and worker. Repeated measurements are averaged.
 
     Args:
         pool_of: Gives the workers that a tool may have, or none if any will do.
+        logged: They come from a log, which may keep no query's text.
     """
     if isinstance(source, Outcomes):
         return source
@@ -71,26 +82,29 @@ def read_outcomes(source: OutcomeSource, pool_of: Callable[[str], Collection[str
 
     queries: dict[tuple[str, str], int] = {}
     groups: dict[int, str] = {}
-    workers: dict[str, str] = {}  # by their lower-case names
+    workers: dict[str, str] = {}  # by their keys
     cells, problems = [], []
     for line, row in rows:
         tool, worker, query = (_text(row.get(column)) for column in ("tool", "worker", "query"))
+        key = folded(worker)
         try:
             measures = [_measure(column, row.get(column), mark) for column in RANGES]
-            allowed = {known.lower(): known for known in pool_of(tool)}
-            if not worker or (allowed and worker.lower() not in allowed):
+            allowed = {folded(known): known for known in pool_of(tool)}
+            if not worker or (allowed and key not in allowed):
                 raise ValueError(unknown("worker", worker, allowed.values()) if worker else "no worker is named")
         except ValueError as error:
             problems.append(f"{where} {line}: {error}")
             continue
-        workers.setdefault(worker.lower(), allowed.get(worker.lower(), worker))
+        workers.setdefault(key, allowed.get(key, worker))
         place = queries.setdefault((tool, query or f"\0{line}"), len(queries))  # unknown queries are all different
-        groups.setdefault(place, _text(row.get("group")) or " ".join(query.lower().split()) or f"\0{line}")
-        cells.append((place, worker.lower(), measures))
+        groups.setdefault(place, _text(row.get("group")) or folded(query) or f"\0{line}")
+        cells.append((place, key, measures))
     if problems:
         raise InputError(listed(problems))
     if all(math.isnan(measures[SCORE]) for *_, measures in cells):
         raise InputError(f"{name}: holds no scores")
+    if not logged and all(query.startswith("\0") for _, query in queries):
+        raise InputError(f"{name}: every 'query' is empty, so no two workers' rows can be matched")
     if len(workers) > MAX_WORKERS or len(workers) * len(queries) > MAX_CELLS:
         limits = f"{MAX_WORKERS} workers, and {MAX_CELLS:,} queries × workers"
         raise InputError(f"{name}: {len(queries):,} queries and {len(workers):,} workers; the limits are {limits}")

@@ -6,13 +6,13 @@ local workers do, since they share the machine.
 
 import json
 import math
-import os
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from orchestai.core.worker import BaseWorker
+from orchestai.storage.files import write_json
 
 FORMAT = 1
 SMOOTHING = 0.3
@@ -46,8 +46,4 @@ class Pace:
     def save(self) -> None:
         if self._file:
             with self._lock, suppress(OSError):
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                (scratch := self._file.with_suffix(f".{os.getpid()}")).write_text(
-                    json.dumps({"format": FORMAT, "logs": self._logs})
-                )
-                scratch.replace(self._file)
+                write_json(self._file, {"format": FORMAT, "logs": self._logs})

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load_file, save_file
 
 from orchestai.core.errors import InputError, unknown
+from orchestai.core.html import html_table
 from orchestai.core.inputs import PathLike
 from orchestai.core.settings import Config
 from orchestai.core.settings.planner import name_of
@@ -19,9 +20,10 @@ from orchestai.routing import text
 from orchestai.routing.baselines import POLICIES
 from orchestai.routing.observation import Array
 from orchestai.routing.outcome_model import OutcomeModel
-from orchestai.routing.outcomes import SCORE, USD, Outcomes, OutcomeSource, read_outcomes
+from orchestai.routing.outcomes import SCORE, SECONDS, USD, Outcomes, OutcomeSource, read_outcomes
 from orchestai.routing.policy import BasePolicy
 from orchestai.storage import folders
+from orchestai.storage.files import write_json
 from orchestai.storage.parts import resolve
 from orchestai.storage.settings import load_settings
 
@@ -81,7 +83,7 @@ class Router:
 
         Its policies read predictions and never names, so they need no training again.
         """
-        router = self._corrected(read_outcomes(outcomes), seed)[0]
+        router = self.corrected(read_outcomes(outcomes), seed)[0]
         router.card.scores = {}  # they were those of another model
         return router
 
@@ -99,7 +101,7 @@ class Router:
             for part, group in (parts | {"weights": model.weights, "centres": model.centres}).items():
                 arrays |= {f"{place}/{part}/{key}": value for key, value in group.items()}
         with folders.writing(path, "router", FORMAT) as folder:
-            (folder / "router.json").write_text(self.card.model_dump_json() + "\n", encoding="utf-8")
+            write_json(folder / "router.json", self.card.model_dump(mode="json"))
             save_file(
                 {name: np.array(value, order="C") for name, value in arrays.items()}, folder / "weights.safetensors"
             )
@@ -123,11 +125,10 @@ class Router:
                 text.check_probe(centres["probe"], settings.encoder or "")
         return cls(card, settings, models, tree["policy"])
 
-    def _corrected(self, outcomes: Outcomes, seed: int) -> tuple["Router", Outcomes, Array]:
+    def corrected(self, outcomes: Outcomes, seed: int) -> tuple["Router", Outcomes, Array]:
         """The corrected router, the outcomes in its columns, and its out-of-fold predictions of them."""
-        spelling = {name.lower(): name for name in self.card.workers}
-        outcomes = replace(outcomes, workers=[spelling.setdefault(name.lower(), name) for name in outcomes.workers])
-        outcomes = outcomes.over(workers := list(spelling.values()))
+        outcomes = outcomes.among(self.card.workers)
+        workers = outcomes.workers
         if list(self.models) == [""]:  # it was trained for any tool, and goes on so
             outcomes = replace(outcomes, tools=np.full(len(outcomes), "", object))
         models = {tool: model.with_workers(len(workers)) for tool, model in self.models.items()}
@@ -147,6 +148,20 @@ class Router:
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {value:.3f}" for name, value in self.card.scores.items() if "/" not in name)
         return f"Router({len(self.card.workers)} workers{f'; held out: {scores}' * bool(scores)})"
+
+    def _repr_html_(self) -> str:
+        """What it expects of each worker on an average query."""
+        rows = [
+            {"tool": tool or "any", "worker": worker, "outcomes": int(seen[SCORE]), "score": usual[SCORE]}
+            | {"USD for 1,000": 1000 * usual[USD] if seen[USD] else None}
+            | {"seconds": usual[SECONDS] if seen[SECONDS] else None}
+            for tool, model in self.models.items()
+            for worker, seen, usual in zip(
+                self.card.workers, model.seen, model.expected(model.means).tolist(), strict=True
+            )
+            if seen[SCORE]
+        ]
+        return html_table(repr(self), rows)
 
 
 def key_of(part: str | type) -> str:

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from orchestai.core.settings.planner import name_of
 from orchestai.storage.files import workspace
@@ -34,6 +33,8 @@ def shapes(queries: Sequence[str]) -> NDArray[np.float32]:
 
 def words(queries: Sequence[str], buckets: int) -> Any:
     """How often each word and pair of words occurs, damped: a sparse [queries, buckets]."""
+    from scipy import sparse
+
     hashes, starts = [], [0]
     for query in queries:
         tokens = _TOKEN.findall(query[:MAX_CHARACTERS].lower().encode(errors="replace").decode())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import stats
 from tqdm import tqdm
 
 from orchestai.core.errors import InputError
@@ -14,7 +15,7 @@ from orchestai.core.plan import Plan
 from orchestai.core.progress import report_epoch
 from orchestai.core.settings import Config, Settings
 from orchestai.core.settings.router import RouterSettings
-from orchestai.core.statistics import ONE_SIDED_95
+from orchestai.core.statistics import CONFIDENCE
 from orchestai.routing.baselines import BASELINES, POLICIES
 from orchestai.routing.environment import WorkflowEnv
 from orchestai.routing.metrics import by_question, chosen_scores
@@ -74,7 +75,7 @@ def train_router(
         lead = by_question(
             rewards["learned"] - rewards["lookahead"], workflows.query, workflows.present, held_out.sum()
         )
-        wins = lead.mean() > ONE_SIDED_95 * lead.std() / np.sqrt(len(lead)) and len(lead) >= FEWEST_QUERIES
+        wins = len(lead) >= FEWEST_QUERIES and lead.mean() > stats.t.ppf(CONFIDENCE, len(lead) - 1) * stats.sem(lead)
         router.card.defaults[regime] = "learned" if wins else "lookahead"
         router.card.scores |= {f"{regime}/{name}": float(reward.mean()) for name, reward in rewards.items()}
     print(_summary(router, recorded, table), file=sys.stderr)
@@ -84,7 +85,7 @@ def train_router(
 def first_phase(outcomes: Outcomes, settings: RouterSettings, seed: int) -> tuple[Router, Outcomes, Table, Array]:
     """A router with only its outcome model, the outcomes in its columns, their table, and the rows to hold out."""
     card = Card(settings=settings.model_dump(mode="json"), seed=seed, data="", tools=[], workers=[])
-    router, outcomes, predicted = Router(card, settings, {}, {})._corrected(outcomes, seed)
+    router, outcomes, predicted = Router(card, settings, {}, {}).corrected(outcomes, seed)
     router.card.scores = _single_queries(outcomes, table_of(router, outcomes, predicted[0]))
     return router, outcomes, table_of(router, outcomes, predicted[1]), outcomes.folds(5, seed + 1) == 0
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from recorded_outcomes import _routellm, routing_data
 
 from orchestai import OrchestAIError, Plan
 from orchestai.planning.evaluation import score_plans
@@ -14,7 +15,6 @@ from orchestai.planning.words import WORD
 from orchestai.research.datasets import HOST, fetch
 from orchestai.research.labelled_data import labelled_data
 from orchestai.research.planning_data import planning_data
-from orchestai.research.routing_data import _routellm, routing_data
 from orchestai.toolbox.tools import TOOLS
 
 LISTING = Path(__file__).parents[2] / "data/datasets.yaml"

@@ -7,7 +7,7 @@ from orchestai.routing.outcomes import SCORE, USD, read_outcomes
 
 
 def fitted(rows):
-    outcomes = read_outcomes(rows)
+    outcomes = read_outcomes(rows, logged=True)
     return outcomes, *OutcomeModel.blank(len(outcomes.workers), None).fitted(outcomes)
 
 

@@ -1,3 +1,6 @@
+from random import Random
+from unicodedata import normalize
+
 import numpy as np
 import polars as pl
 import pytest
@@ -65,3 +68,24 @@ def test_copies_of_a_query_share_a_fold():
     rows = [{"query": f"{word} {i}", "worker": "w", "score": 1} for i in range(20) for word in ("ask", "ASK ")]
     fold = read_outcomes(rows).folds(5, 0)
     assert (fold[::2] == fold[1::2]).all() and len(set(fold)) == 5
+
+
+def test_a_name_is_one_worker_however_it_is_spelt():
+    random = Random(0)
+
+    def respelt(name):
+        case = random.choice([str.upper, str.lower, str.title])
+        return normalize(random.choice(["NFC", "NFD", "NFKC"]), case(name).replace(" ", random.choice([" ", "\xa0"])))
+
+    names = ["café crème", "Straße", "한글", "ﬁne", "Ångström", "cafe creme"]
+    rows = [{"query": f"q{i}", "worker": respelt(name), "score": 1} for i in range(20) for name in names]
+    assert read_outcomes(rows, lambda tool: names).workers == names
+    assert not np.isnan((outcomes := read_outcomes(rows)).values[..., 0]).any()
+    assert outcomes.among(names[::-1]).workers == names[::-1]
+
+
+def test_outcomes_need_queries_unless_they_come_from_a_log(tmp_path):
+    text = "query,worker,score\n,small,1\n  ,large,0\n"
+    with pytest.raises(InputError, match=r"outcomes\.csv: every 'query' is empty"):
+        read(text, tmp_path)
+    assert len(read(text, tmp_path, logged=True)) == 2

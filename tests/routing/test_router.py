@@ -1,8 +1,10 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from routing_queries import gap_recovered
 from support import routers
 from support.commands import orchestai  # noqa: F401
 from support.routers import EASY, HARD, QUICK
@@ -12,7 +14,7 @@ from orchestai import Router, train_router
 from orchestai.core.errors import InputError
 from orchestai.research.routing_data import made_up
 from orchestai.routing import text
-from orchestai.routing.metrics import by_question, gap_recovered, logged_value
+from orchestai.routing.metrics import by_question, logged_value
 from orchestai.routing.policy import BasePolicy
 from orchestai.routing.reward import Reward
 
@@ -129,3 +131,9 @@ def test_values_by_question_vary_as_the_mean_over_fresh_questions_does():
         means.append(each.mean())
         errors.append(each.std() / 10)
     assert np.mean(errors) == pytest.approx(np.std(means), rel=0.15)
+
+
+def test_a_router_shows_as_a_table_of_its_workers():
+    page = routers.trained().updated([{"query": "a", "worker": "<new>", "score": 1}])._repr_html_()
+    assert "<td>any</td><td>large</td><td>300</td><td>0.9" in page
+    assert re.search(r"<td>&lt;new&gt;</td><td>1</td><td>[\d.]+</td><td></td><td></td>", page)

@@ -10,6 +10,7 @@ from orchestai.core.schema import as_text
 from orchestai.core.settings.tuning import Range, SearchSettings
 from orchestai.core.settings.workers import ToolSettings
 from orchestai.core.tool import Tool
+from orchestai.storage.extras import require
 from orchestai.workers.prompted import escaped, placeholders, system_template
 
 Changes = dict[str, Any]  # settings that replace those under `tools.NAME`
@@ -67,6 +68,7 @@ class Bayesian:
     """Optuna's tree-structured Parzen estimator, over the `space`, the number of examples and each one's choice."""
 
     def __init__(self, brief: Brief) -> None:
+        require("tune", "optuna")
         import optuna
 
         self._brief, self._space = brief, brief.settings.space

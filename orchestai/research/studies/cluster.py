@@ -14,10 +14,10 @@ from typing import Any
 from joblib import cpu_count
 
 from orchestai.core.errors import InputError, OrchestAIError
-from orchestai.core.extras import require
 from orchestai.research.studies.definition import Stage
 from orchestai.research.studies.job import Job, Submit, run_job
 from orchestai.research.studies.store import Record
+from orchestai.storage.extras import require
 
 LOCAL = "local"
 _LOOPBACK = (LOCAL, "localhost", "127.0.0.1")

@@ -9,7 +9,6 @@ from typing import Literal
 import polars as pl
 
 from orchestai.core.errors import InputError
-from orchestai.core.extras import require
 from orchestai.core.inputs import PathLike
 from orchestai.core.statistics import is_precise
 from orchestai.research.export.collect import collect
@@ -21,6 +20,7 @@ from orchestai.research.studies.reads import Today
 from orchestai.research.studies.sources import read_sources
 from orchestai.research.studies.store import LAST_RUN, RUNS, LastRun, Record, Store
 from orchestai.research.studies.trials import Trial, expand
+from orchestai.storage.extras import require
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The packages that planning, training and running do without."""
 
-import sys
+from importlib.util import find_spec
 
 from orchestai.core.errors import InputError
 
@@ -8,5 +8,5 @@ from orchestai.core.errors import InputError
 def require(extra: str, *modules: str) -> None:
     """Name the extra to install, unless these top-level modules can be imported."""
     for module in modules:
-        if not any(finder.find_spec(module, None) for finder in sys.meta_path):
+        if not find_spec(module):
             raise InputError(f"{module} is not installed: pip install 'orchestai[{extra}]'")

@@ -1,8 +1,9 @@
 import json
 
+from plan_tables import compared
+
 from orchestai import Plan
 from orchestai.core.examples import Example
-from orchestai.research.graphs import compared
 from orchestai.toolbox.tools import TOOLS
 
 FILE = {"$input": "a.txt"}
