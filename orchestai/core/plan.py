@@ -95,6 +95,21 @@ class Plan(BaseModel):
         }
         return self.model_copy(update={"steps": [waiting.get(step.id, step) for step in self.steps]})
 
+    def unwrapped(self, tools: Mapping[str, Tool]) -> Self:
+        """The plan without the field `result` that a server lists around a plain value: it is the whole result."""
+        wrapped = {step.id for step in self.steps if step.tool in tools and tools[step.tool].unwrapped}
+
+        def whole(item: Any) -> Any:
+            if isinstance(item, list):
+                return list(map(whole, item))
+            if not isinstance(item, dict) or item.get("$step") not in wrapped:
+                return item
+            first, _, rest = (item.get("field") or "").partition(".")
+            return {"$step": item["$step"]} | ({"field": rest} if rest else {}) if first == "result" else item
+
+        steps = (step.model_copy(update={"args": {k: whole(v) for k, v in step.args.items()}}) for step in self.steps)
+        return self.model_copy(update={"steps": list(steps)}) if wrapped else self
+
     def check(self, tools: Mapping[str, Tool], inputs: Mapping[str, Kind], *, partial: bool = False) -> None:
         """Refuse unknown tools, arguments and inputs, wrong types and, unless `partial`, missing arguments."""
         if problems := listed(self._problems(tools, inputs, partial)):
@@ -192,7 +207,7 @@ def _misfit(
             source = KINDS[inputs[ref.name]]
         elif tool := tool_of(ref.name):
             source = tool.returns if ref.field is None else _field(tool.returns, ref.field)
-            if source is None:
+            if source is None and not (tool.unwrapped and type_of(tool.returns) == "string"):  # which may be JSON
                 return f"in the result of {ref.name}, {unknown('field', ref.field or '', tool.fields)}"
         if source is not None and not fits(source, parameter.schema):
             return f"takes {type_of(item_of(parameter.schema))}, but {ref.name} is {type_of(source)}"

@@ -23,7 +23,7 @@ class Resolver:
     def __init__(self, tool: Tool, inputs: Mapping[str, Input], results: Mapping[str, StepResult]) -> None:
         self._inputs, self._results, self._defaults = inputs, results, tool.defaults
         self._types = {name: _types(parameter.schema) for name, parameter in tool.parameters.items()}
-        self._others = _types(tool.others or {})
+        self._others = _types(tool.others.schema if tool.others else {})
 
     def __call__(self, step: Step) -> dict[str, Any]:
         args = self._defaults.copy()

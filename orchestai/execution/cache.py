@@ -1,36 +1,26 @@
-"""The output cache: a JSON file for each call, the least recently used dropped first."""
+"""The output cache: what a call of a tool without effects gave."""
 
 import hashlib
 import json
-import logging
-import math
-import os
-import re
-import tempfile
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from orchestai.core.result import encode
 from orchestai.core.values import pack, unpack
 from orchestai.core.worker import BaseWorker, WorkerOutput
+from orchestai.storage.cache import FileCache
+from orchestai.storage.redaction import Redactor
 
 FORMAT = 1
-OWN = re.compile(r"[0-9a-f]+\.json|tmp\w+\.output")  # the encoder's cache shares the folder
-BLOCK_BYTES = 4096  # the least that a file takes on disk
-SLACK = 0.1  # the share of the limit that is written between sweeps
-
-logger = logging.getLogger(__name__)
 
 
 class Cache:
     """Outputs by key. Whoever is about to make a call claims its key, so that identical calls wait for the one."""
 
     def __init__(self, folder: Path, max_mb: float) -> None:
-        self._folder, self._max_bytes = folder, max_mb * 2**20
+        self._files = FileCache(folder, ".json", max_mb)
         self._claimed: set[str] = set()
-        self._written = math.inf  # since the last sweep
         self._lock = threading.Lock()
 
     @staticmethod
@@ -44,27 +34,15 @@ class Cache:
         return hashlib.sha256(json.dumps([FORMAT, tool, identity, packed]).encode()).hexdigest()
 
     def get(self, key: str) -> WorkerOutput | None:
-        path = self._folder / f"{key}.json"
         try:
-            output = unpack(json.loads(path.read_bytes()))
-            os.utime(path)
-        except (OSError, ValueError, KeyError, TypeError):  # absent or damaged, so the call is made again
+            return WorkerOutput(unpack(json.loads(self._files.get(key) or b"")))
+        except (ValueError, LookupError, TypeError):  # absent or damaged, so the call is made again
             return None
-        return WorkerOutput(output)
 
-    def put(self, key: str, output: Any) -> None:
-        if not (packed := pack(output)) or len(data := encode({"format": FORMAT} | packed)) > self._max_bytes * SLACK:
-            return
-        try:
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(suffix=".output", dir=self._folder, delete=False) as file:
-                file.write(data)
-            Path(file.name).replace(self._folder / f"{key}.json")
-            self._written += max(len(data), BLOCK_BYTES)
-            if self._written > self._max_bytes * SLACK:
-                self._sweep()
-        except OSError as error:
-            logger.warning("%s: an output was not cached: %s", self._folder, error.strerror)
+    def put(self, key: str, output: Any, redactor: Redactor) -> None:
+        """An output that holds a secret is not kept, since redacted it would be a wrong value."""
+        if (packed := pack(output)) and redactor.json(data := encode({"format": FORMAT} | packed)) == data:
+            self._files.put(key, data)
 
     def has(self, tool: str, worker: BaseWorker, args: dict[str, Any]) -> bool:
         key = self.key(tool, worker, args)
@@ -78,17 +56,6 @@ class Cache:
 
     def release(self, key: str) -> None:
         self._claimed.discard(key)
-
-    def _sweep(self) -> None:
-        self._written, files = 0, []
-        for path in (path for path in self._folder.iterdir() if OWN.fullmatch(path.name)):
-            with suppress(FileNotFoundError):  # another process may be sweeping too
-                status = path.stat()
-                files.append((status.st_mtime_ns, max(status.st_size, BLOCK_BYTES), path))
-        room = self._max_bytes * (1 - SLACK)
-        for _, size, path in sorted(files, reverse=True):
-            if (room := room - size) < 0:
-                path.unlink(missing_ok=True)
 
 
 def _digest(value: Any) -> dict[str, Any]:

@@ -134,7 +134,7 @@ class Dispatcher:
         call.lane.leave(call.began, now, succeeded=attempt.error is None, overloaded=limited or call.cores_busy)
         if self.cache and call.key:
             if attempt.error is None:
-                self.cache.put(call.key, output)
+                self.cache.put(call.key, output, self.run.redactor)
             self.cache.release(call.key)
         return again
 

@@ -32,6 +32,7 @@ class Runner:
         self.workspace, self.origin, self.fingerprint = workspace, origin, fingerprint
 
     def start(self, executor: Executor, plan: Plan, run: Run) -> Result:
+        plan = plan.unwrapped(executor.tools)
         executor.check(plan, run)
         executor.check_budget(plan, run)
         scheduler = executor.schedule(plan, run)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import compress
 from pathlib import Path
 from statistics import fmean
@@ -13,12 +12,12 @@ import polars as pl
 from orchestai.core.errors import InputError
 from orchestai.core.result import dollars
 from orchestai.core.settings import Settings
-from orchestai.core.settings.workers import Price
+from orchestai.core.settings.workers import WorkerSettings
 from orchestai.execution.log import ExecutionLog
 from orchestai.learning import importing
 from orchestai.learning.gate import is_held_out
+from orchestai.models import llm
 from orchestai.models.encoder import frozen_encoder
-from orchestai.models.llm import listed_price
 from orchestai.planning.evaluation import score_plans
 from orchestai.planning.planner import Planner
 from orchestai.planning.retraining import within_limits
@@ -122,20 +121,15 @@ def _savings(scored: pl.DataFrame, trained_on: Sequence[bool], costs: Costs) -> 
 def _llm_costs(planning: Sequence[Mapping[str, Any] | None], settings: Settings, log: ExecutionLog) -> Costs:
     """What an LLM's plan costs: by the tokens that `data import` noted, or else as in this workspace's log."""
 
-    @cache
-    def price(model: str | None) -> Price | None:
-        own = next(
-            (w for w in settings.workers.values() if model and model in (w.llm, str(w.llm).partition("/")[2])), None
-        )
-        if found := (own and own.usd_per_million) or (model and listed_price(model)):
-            return found
-        worker = settings.workers.get(chosen_for(settings, "planning") or "")
-        return (worker.usd_per_million or listed_price(str(worker.llm))) if worker else None
+    def cost(model: str | None, *tokens: int) -> float | None:
+        """At the price of the worker that has this model, or else the listed one, or else the planning worker's."""
+        own = (w for w in settings.workers.values() if model and model in (w.llm, str(w.llm).partition("/")[2]))
+        listed = WorkerSettings(llm=model) if model else None
+        workers = next(own, None), listed, settings.workers.get(chosen_for(settings, "planning") or "")
+        return next((usd for w in workers if w and (usd := llm.cost(w, *tokens)) is not None), None)
 
-    noted = [each for each in planning if each]
-    priced = [(each, rate) for each in noted if (rate := price(each.get("model")))]
-    if len(priced) == len(planning):
-        usd = [(each["tokens_in"] * rate.input + each["tokens_out"] * rate.output) / 1e6 for each, rate in priced]
+    costs = (cost(each.get("model"), each["tokens_in"], each["tokens_out"]) for each in planning if each)
+    if len(usd := [each for each in costs if each is not None]) == len(planning):
         return Costs(usd, "estimated from the conversations' tokens")
     paid = [sum(a["cost_usd"] for a in record["fallback"]["attempts"]) for record in log if record.get("fallback")]
     if any(paid):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
-from orchestai.core.settings.workers import Price, WorkerSettings
+from orchestai.core.settings.workers import WorkerSettings
 from orchestai.core.worker import WorkerError
 
 Messages = list[dict[str, Any]]
@@ -43,15 +43,6 @@ def litellm() -> Any:
         litellm.suppress_debug_info = True  # it would print to standard output
         litellm.disable_hf_tokenizer_download = True
         return litellm
-
-
-def listed_price(model: str) -> Price | None:
-    """The price in LiteLLM's table, if it has one."""
-    provider, _, bare = model.partition("/")
-    table = litellm().model_cost
-    entry = table.get(model) or (table[bare] if table.get(bare, {}).get("litellm_provider") == provider else {})
-    rates: dict[str, Any] = {side: entry.get(f"{side}_cost_per_token") for side in ("input", "output")}
-    return None if None in rates.values() else Price(**{side: rate * 1e6 for side, rate in rates.items()})
 
 
 def listed_cost(model: str, tokens_in: int, tokens_out: int, usage: Any = None) -> float | None:

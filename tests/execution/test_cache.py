@@ -6,7 +6,7 @@ import pytest
 from support.llm_server import LLMServer
 from support.runs import Scripted, orchestrator, plan, pooled, step, workspace  # noqa: F401
 
-from orchestai.execution.cache import Cache
+from orchestai import tool
 
 ON = {"cache.enabled": True}
 
@@ -64,18 +64,17 @@ def test_a_failure_or_a_damaged_entry_is_not_served(workspace):  # noqa: F811
     assert ai.execute(plan(step("a"))).steps["a"].output == "second"
 
 
-def test_it_is_bounded_and_keeps_what_is_used(tmp_path):
-    cache = Cache(tmp_path / "cache", max_mb=0.25)
-    for number in range(200):
-        cache.put(str(number), "x" * 5000)
-        assert cache.get("0")
-    assert sum(path.stat().st_size for path in (tmp_path / "cache").iterdir()) <= 0.25 * 2**20
-    assert cache.get("199") and not cache.get("1")
+def test_an_output_that_holds_a_key_is_not_kept(workspace, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("SHOP_API_KEY", "plain-looking-words")
+    ai = pooled(Scripted("Use plain-looking-words"), config=ON)
+    assert [ai.execute(plan(step("a"))).steps["a"].output for _ in "12"] == ["Use plain-looking-words"] * 2
+    assert not list(workspace.glob("cache/*"))
 
 
-def test_it_deletes_only_its_own_entries(tmp_path):
-    (others := tmp_path / "encoder_states_v1.sqlite").write_bytes(bytes(300_000))
-    cache = Cache(tmp_path, max_mb=0.25)
-    for number in range(100):
-        cache.put(str(number), "x" * 5000)
-    assert others.exists() and cache.get("99") and not cache.get("0")
+def test_two_functions_that_differ_in_a_closure_do_not_share_an_entry():
+    def said(word):
+        ai = orchestrator(tool(effects="none", name="work")(lambda: word), config=ON)
+        done = ai.execute(plan(step("a"))).steps["a"]
+        return done.output, done.history[0].cached
+
+    assert [said(word) for word in "aba"] == [("a", False), ("b", False), ("a", True)]

@@ -1,6 +1,7 @@
 import asyncio
 import math
 import os
+import subprocess
 import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable
@@ -131,6 +132,31 @@ def test_a_cancelled_generator_is_read_no_further():
     ):
         thread.submit(worker(lambda: (n == 2 and attempt.cancel() for n in numbers)).process, {}).result()
     assert next(numbers) == 3
+
+
+SLEEPER = """
+import asyncio, time
+from orchestai import Orchestrator, tool
+
+running = []
+
+@tool(effects="none")
+async def sleep():
+    running.append(len(running))
+    print(len(running))
+    try:
+        await asyncio.to_thread(time.sleep, 600)
+    finally:
+        running.pop()
+
+limits = {"execution": {"timeout_s": 0.3, "retries": 1, "backoff_s": 0.1}}
+print(Orchestrator([sleep], config=limits).execute({"steps": [{"id": "a", "tool": "sleep"}]}).status)
+"""
+
+
+def test_an_async_tool_is_cancelled_at_its_time_limit_and_the_process_exits(tmp_path):
+    done = subprocess.run([sys.executable, "-c", SLEEPER], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.stdout.split() == ["1", "1", "failed"], done.stderr
 
 
 class Holder:

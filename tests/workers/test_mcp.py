@@ -1,4 +1,5 @@
 import gc
+import json
 import sys
 from pathlib import Path
 
@@ -100,7 +101,7 @@ def worker(server):
     return only
 
 
-def step(id, tool, **args):
+def step(id, tool, /, **args):
     return {"id": id, "tool": tool, "args": args}
 
 
@@ -196,3 +197,31 @@ def test_a_record_whose_only_field_is_result_is_a_record_and_is_held_to_its_sche
         assert list(catalogue["ask"].fields) == ["result"] and pools["ask"][0].process({}).output == {"result": "é"}
         with pytest.raises(WorkerError, match="its own schema"):
             pools["ask"][0].process({})
+
+
+def test_a_call_is_cancelled_on_the_server_at_its_time_limit():
+    with McpServer(definition("wait"), answer=lambda _: server.cancelled.wait(60) and text("late")) as server:
+        ai = Orchestrator([], config={"mcp.shop.url": server.url, "execution.timeout_s": 0.5})
+        assert ai.execute({"steps": [step("a", "wait")]}).status == "failed" and server.cancelled.wait(30)
+
+
+def test_a_later_step_names_the_fields_of_json_text_and_gets_the_settings_default():
+    takes = {"type": "object", "properties": {"id": {"type": "integer"}, "shop": {}}, "required": ["shop"]}
+    with McpServer(definition("echo", inputSchema=takes), answer=lambda c: text(json.dumps(c["arguments"]))) as server:
+        ai = Orchestrator([], config={"mcp.shop.url": server.url, "tools.echo.parameters.shop.default": "north"})
+        steps = [step("a", "echo", id=7), step("b", "echo", id={"$step": "a", "field": "id"})]
+        assert json.loads(ai.execute({"steps": steps}).steps["b"].output) == {"id": 7, "shop": "north"}
+
+
+def test_a_result_that_an_sdk_wrapped_is_named_with_or_without_its_wrapper():
+    gives = {"type": "object", "properties": {"result": {"type": "string"}}}
+    takes = {"type": "object", "additionalProperties": {}}
+
+    def answer(call):
+        return {"result": {"content": [], "structuredContent": {"result": json.dumps(call["arguments"])}}}
+
+    with McpServer(definition("echo", inputSchema=takes, outputSchema=gives), answer=answer) as server:
+        ai = Orchestrator([], config={"mcp.shop.url": server.url})
+        fields = {field: {"$step": "a", "field": field} for field in ("result", "result.id", "id")}
+        output = ai.execute({"steps": [step("a", "echo", id=7), step("b", "echo", **fields)]}).steps["b"].output
+    assert json.loads(output) == {"result": '{"id": 7}', "result.id": 7, "id": 7}
