@@ -1,5 +1,6 @@
 """Reading a JSON Schema as others write it: in any draft, with references, and with JavaScript's patterns."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ _IN_PLACE = {
     *("additionalProperties", "unevaluatedProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 }
 _FOR_REFERENCES = {"$ref", "$dynamicRef", "$defs", "definitions", "$id", "$anchor", "$dynamicAnchor"}
+_OUTDATED = re.compile(r"'items': \[|'exclusiveM..imum': [TF]|'dependencies':")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _ORDINARY: dict[str, Any] = {
     **dict.fromkeys(("type", "title", "description", "format", "pattern", "$schema"), str),
@@ -62,6 +64,12 @@ def _is_ordinary(node: Any) -> bool:
     )
 
 
+def needed_dialect(schema: Schema) -> str:
+    """The draft to hold an inlined schema to: the latest, unless it may mean something else there."""
+    declared = schema.get("$schema", DEFAULT)
+    return declared if declared != DEFAULT and _OUTDATED.search(repr(schema)) else DEFAULT
+
+
 def validator(schema: Schema, dialect: str = DEFAULT) -> "Validator":
     from referencing import Registry
 
@@ -94,8 +102,8 @@ def _validator_class(dialect: str) -> Any:
 
     def additional(self: Any, allowed: Any, value: Any, schema: Schema) -> Iterator[Exception]:
         if isinstance(value, dict):
-            matched = {name: {} for p in schema.get("patternProperties", ()) for name in value if matches(p, str(name))}
-            named = {"properties": matched | schema.get("properties", {})}
+            matched = [name for p in schema.get("patternProperties", ()) for name in value if matches(p, str(name))]
+            named = {"properties": dict.fromkeys(matched, True) | schema.get("properties", {})}
             yield from base.VALIDATORS["additionalProperties"](self, allowed, value, named)
 
     return validators.extend(

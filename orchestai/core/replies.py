@@ -13,15 +13,20 @@ _AMONG_WORDS = re.compile(r"[^\[\]{}]*+([\[{].*[\]}])[^\[\]{}]*+", re.DOTALL)
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
-def answer_of(reply: str) -> str:
-    """What follows a reply's reasoning. Some chat templates open that themselves, so only its closing tag shows."""
+def answer_of(reply: str, prompt: str = "") -> str:
+    """What follows a reply's reasoning. Some chat templates open that themselves, so only its closing tag shows.
+
+    A lone tag that the `prompt` holds too is being quoted, unless it ends its line.
+    """
     reply = reply.strip()
     if opening := re.match(r"<(think(?:ing)?)>", reply):
         _, closed, answer = reply.partition(f"</{opening[1]}>")
         if not closed:
             raise ValueError("its reasoning never ends, so it holds no answer")
         return answer.strip()
-    first = next((match for match in _TAG.finditer(reply) if match[1]), None)
+    tags = (tag for tag in _TAG.finditer(reply) if tag[1])
+    quoted = {tag for tag in ("</think>", "</thinking>") if tag in prompt}
+    first = next((tag for tag in tags if tag[1] not in quoted or reply.startswith(("\n", "\r"), tag.end())), None)
     return reply[first.end() :].strip() if first and first[1].startswith("</") else reply
 
 

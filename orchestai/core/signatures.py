@@ -67,7 +67,7 @@ class Signature:
 
     def call(self, validated: dict[str, Any]) -> Any:
         """Call it with what `takes` made of the arguments."""
-        positional = []
+        positional: list[Any] = []
         if any(p.kind in (p.POSITIONAL_ONLY, p.VAR_POSITIONAL) for p in self._parameters):
             for p in self._parameters:
                 if p.kind <= p.VAR_POSITIONAL:
@@ -93,7 +93,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 def _nearby(function: Any) -> dict[str, Any]:
     """The names beyond its module's that a postponed annotation may use: its class's, and those that it closes over."""
-    kind = type(getattr(function, "__self__", None))
+    kind = owner if inspect.isclass(owner := getattr(function, "__self__", None)) else type(owner)
     names = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
     names = {name: value for name, value in names.items() if inspect.isclass(value)} | {kind.__name__: kind}
     if inspect.isfunction(getattr(function, "__func__", function)):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 import docstring_parser
 from pydantic import PydanticUserError
 
-from orchestai.core.dialects import DEFAULT, dialect_of, inlined, validator
+from orchestai.core.dialects import DEFAULT, dialect_of, inlined, needed_dialect, validator
 from orchestai.core.errors import InputError, unknown
 from orchestai.core.schema import Schema, plain
 from orchestai.core.signatures import Signature, is_wrapper, layers
@@ -87,11 +87,11 @@ class Tool:
         if not isinstance(definition, dict) or not isinstance(name := definition.get("name"), str) or not name.strip():
             raise InputError("a tool definition is an object with a 'name'")
         spellings = ("parameters", "inputSchema", "input_schema")
-        written = next((definition[key] for key in spellings if definition.get(key)), {})
+        written: Any = next((definition[key] for key in spellings if definition.get(key)), {})
         takes, returns = (read_schema(s, f"tool {name!r}") for s in (written, definition.get("outputSchema") or {}))
         parameters, others = _parameters(takes)
         typed = {key for key, value in takes.items() if isinstance(value, dict) and "type" in value}
-        if not parameters and typed and typed - validator(takes).VALIDATORS.keys():  # type: ignore[attr-defined]
+        if not parameters and typed and typed - validator(takes).VALIDATORS.keys():
             raise InputError(f"tool {name!r}: list its parameters under 'properties'")
         return cls(name.strip(), str(definition.get("description") or ""), parameters, returns, others=others)
 
@@ -109,7 +109,7 @@ class Tool:
         try:
             takes, returns = map(inlined, Signature(function).schemas())
         except (PydanticUserError, NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
-            problem = str(error).split(". ")[0]
+            problem = str(error).split(". ")[0].partition("\n")[0]
             raise InputError(f"tool {options['name']!r}: its signature cannot be read: {problem}") from None
         parameters, others = _parameters(takes)
         for described in doc.params:
@@ -182,7 +182,7 @@ def read_schema(schema: Any, where: str) -> Schema:
 
 def _parameters(takes: Schema) -> tuple[dict[str, Parameter], Parameter | None]:
     """An object's named parameters, and the one for any other name. Of a choice of objects, those of them all."""
-    dialect, required = takes.get("$schema", DEFAULT), set(takes.get("required") or ())
+    dialect, required = needed_dialect(takes), set(takes.get("required") or ())
     forms = [form for form in takes.get("anyOf") or takes.get("oneOf") or () if isinstance(form, dict)]
     required |= set.intersection(*[set(form.get("required", ())) for form in forms] or [set()])
     choices: dict[str, list[Any]] = {}

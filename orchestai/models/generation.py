@@ -63,7 +63,7 @@ def chat(
     for stop in options.get("stop_strings", ()):
         reply = reply.partition(stop)[0]
     try:
-        return f"{opening} {answer_of(reply)}".strip()
+        return f"{opening} {answer_of(reply, str(messages))}".strip()
     except ValueError as error:
         raise WorkerError(str(error)) from None
 

@@ -43,13 +43,13 @@ class LLMWorker(BaseWorker):
         start = perf_counter()
         reply = llm.complete(self.name, self._settings, args["messages"], self._parameters)
         latency_ms, cost = (perf_counter() - start) * 1000, reply.cost_usd
-        answer = self._answer(reply)
+        answer = self._answer(reply, str(args["messages"]))
         if cost is None and llm.cost(self._settings, 1, 1) is not None:
             cost = self.max_cost_usd(args)
         tokens = reply.tokens_in, reply.tokens_out
         return WorkerOutput(answer, cost or 0.0, latency_ms, *tokens, estimated=reply.cost_usd is None)
 
-    def _answer(self, reply: llm.Reply) -> str:
+    def _answer(self, reply: llm.Reply, prompt: str) -> str:
         """The text of a reply that the model finished. What would only end the same way again is not retried."""
         limit = f"max_tokens ({self._parameters['max_tokens']}); raise workers.{self.name}.max_tokens"
         final = {
@@ -60,7 +60,7 @@ class LLMWorker(BaseWorker):
         try:
             if reply.finish_reason != "stop":
                 raise ValueError(final.get(reply.finish_reason, f"its reply ended early, with {reply.finish_reason!r}"))
-            if not (answer := answer_of(reply.text)):
+            if not (answer := answer_of(reply.text, prompt)):
                 raise ValueError("its reply was empty")
             return answer
         except ValueError as error:

@@ -95,7 +95,7 @@ async def _hold(settings: McpSettings, opened: Future[Any], closing: Future[None
     async with AsyncExitStack() as stack:
         client = Client(await _transport(settings, stack), middleware=[sift], validate_tool_results=False)
         await stack.enter_async_context(client)
-        cursors = [None]
+        cursors: list[str | None] = [None]
         while (cursor := (await client.list_tools(cursor=cursors[-1])).next_cursor) is not None:
             if cursor == cursors[-1] or (cursor == "" and cursor in cursors):  # it takes "" for the start
                 break

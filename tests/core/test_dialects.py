@@ -24,6 +24,7 @@ def read(takes):
     ("root", "schema", "good", "bad"),
     [
         (DRAFT_7, {"items": [TEXT, WHOLE]}, ["a", 1], [1, "a"]),
+        (DRAFT_7, {"dependencies": {"a": ["b"]}}, {"a": 1, "b": 1}, {"a": 1}),
         ({}, {"items": [TEXT, WHOLE]}, ["a", 1], [1, "a"]),
         ({}, {"minimum": 0, "exclusiveMinimum": True}, 1, 0),
         (DRAFT_7, {"pattern": r"^\p{L}+$"}, "Zoë", "R2"),
@@ -58,6 +59,10 @@ def test_a_choice_of_constants_is_an_enum_and_other_names_are_taken_only_where_t
     )
     assert read({"type": "object", "additionalProperties": WHOLE}).parameter("any").schema == WHOLE
     assert read(CITY | {"additionalProperties": True}).parameter("any") is None
+
+
+def test_a_definition_names_its_draft_only_where_that_matters():  # stored runs know a tool by its definition
+    assert read(DRAFT_7 | CITY).definition()["inputSchema"] == CITY
 
 
 def test_types_that_all_name_each_other_are_followed_only_so_far():

@@ -58,3 +58,8 @@ def test_a_block_may_stand_among_words_and_a_record_that_is_checked_further_need
 def test_reasoning_is_dropped_and_a_text_about_its_tags_is_not():
     assert answer_of("Hm, Oslo?\n</think>\n\nLima") == answer_of(" <think>Oslo?</think>Lima") == "Lima"
     assert answer_of("Write <think> and then </think>.") == "Write <think> and then </think>."
+    for reasoning in ("", "Hm, </think> stays.\n</think>\n"):
+        assert (
+            answer_of(f"{reasoning}Finis par </think>.", prompt="Translate: End with </think>.")
+            == "Finis par </think>."
+        )

@@ -93,6 +93,20 @@ def test_definitions_is_a_name_like_any_other():
     assert list(made.parameters["definitions"].schema["properties"]) == list(made.fields) == ["definitions"]
 
 
+def test_a_method_s_postponed_annotations_may_name_what_its_class_holds():
+    class Diary:
+        class Entry(BaseModel):
+            day: date
+
+        def add(self, entry: Entry) -> date:
+            return entry.day
+
+        remove = classmethod(add)
+
+    for method in (Diary().add, Diary.remove):
+        assert called(method, entry={"day": "2031-05-06"}) == date(2031, 5, 6)
+
+
 def test_a_type_that_is_not_there_is_named():
     with pytest.raises(InputError, match=r"'keyed'.*Unimported"):
         Tool.from_function(keyed)
