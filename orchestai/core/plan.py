@@ -22,16 +22,13 @@ MAX_STEPS = 100_000
 
 def check_graph(steps: list[Step]) -> None:
     """Raise ValueError if steps share an id, need one that is not among them, or form a cycle."""
+    if _in_order(steps):
+        return
     needs: dict[str, list[str]] = {}
-    ordered = True
     for step in steps:
         if step.id in needs:
             raise ValueError(f"step {step.id}: two steps have this id")
-        earlier = step.needs
-        ordered = ordered and all(name in needs for name in earlier)
-        needs[step.id] = earlier
-    if ordered:
-        return
+        needs[step.id] = step.needs
     for name, earlier in needs.items():
         if absent := [other for other in earlier if other not in needs]:
             raise ValueError(f"step {name}: {unknown('step', absent[0], needs)}")
@@ -39,6 +36,16 @@ def check_graph(steps: list[Step]) -> None:
         TopologicalSorter(needs).prepare()
     except CycleError as error:
         raise ValueError(f"steps form a cycle: {' -> '.join(error.args[1][:20])}") from None
+
+
+def _in_order(steps: list[Step]) -> bool:
+    """Whether each step has its own id and follows those it needs, as in most plans. Sorting costs far more."""
+    seen: set[str] = set()
+    for step in steps:
+        if step.id in seen or not seen.issuperset(step.needs):
+            return False
+        seen.add(step.id)
+    return True
 
 
 class Plan(BaseModel):
@@ -68,6 +75,8 @@ class Plan(BaseModel):
 
     def in_order(self) -> list[Step]:
         """The steps as listed, except that each comes after those it needs."""
+        if _in_order(self.steps):
+            return self.steps.copy()
         place = {step.id: i for i, step in enumerate(self.steps)}
         sorter, ready, ordered = TopologicalSorter({step.id: step.needs for step in self.steps}), list[int](), []
         sorter.prepare()

@@ -70,7 +70,7 @@ class Dispatcher:
         started = None
         try:
             price, lane = self._price(worker, args), task.pool[worker]
-            if not run.budget.has_free(price):
+            if price and not run.budget.has_free(price):
                 return Hold(run.budget)
             if not lane.enter(now):
                 return Hold(lane)

@@ -111,25 +111,17 @@ class Executor:
 
     def _tasks(self, plan: Plan, run: Run) -> list[Task]:
         """A task for each step, each after those it needs, knowing its children and the longest path ahead of it."""
-        tries = run.limits.retries + 1
-        by_id = {s.id: Task(s, self.tools[s.tool], self.pools.get(s.tool, {}), tries, [], []) for s in plan.steps}
-        for task in by_id.values():
-            for name in task.step.needs:
-                by_id[name].children.append(task)
-                task.waiting_for += 1
-        tasks = [task for task in by_id.values() if not task.waiting_for]
-        for task in tasks:  # Kahn's algorithm: the list grows as it is walked
-            for child in task.children:
-                child.waiting_for -= 1
-                if not child.waiting_for:
-                    tasks.append(child)
-        typical_s = self._typical_s()
-        for task in reversed(tasks):
-            for child in task.children:
-                child.waiting_for += 1
-                task.path_left_s = max(task.path_left_s, child.path_left_s)
-            task.path_left_s += typical_s.get(task.tool.name, 0.0)
-        return tasks
+        tasks: dict[str, Task] = {}
+        tries, typical_s = run.limits.retries + 1, self._typical_s()
+        for step in plan.in_order():
+            tool, pool, needs = self.tools[step.tool], self.pools.get(step.tool, {}), step.needs
+            tasks[step.id] = task = Task(step, tool, pool, tries, [], [], len(needs))
+            for name in needs:
+                tasks[name].children.append(task)
+        for task in reversed(tasks.values()):
+            ahead = max([child.path_left_s for child in task.children]) if task.children else 0.0
+            task.path_left_s = ahead + typical_s.get(task.step.tool, 0.0)
+        return list(tasks.values())
 
 
 def _rounded_up(usd: float) -> str:

@@ -10,9 +10,10 @@ An unfinished step is in exactly one place:
     resting    it is backing off before another attempt
 
 One lock guards all of that. No thread coordinates: the one that finishes a call takes the lock, records the outcome,
-starts whatever is now possible, and keeps the first of those calls for itself. So a chain runs on one thread, with
-no hand-over between steps. The caller's thread only watches: on each tick it gives up on overdue calls, wakes resting
-and held steps, and asks for consent, during which another thread watches. It is also where Ctrl-C arrives.
+starts whatever is now possible, and takes the first of those calls for itself. If any are left it wakes one more
+thread, which does the same. So a chain runs on one thread, quick steps wake few, and slow ones each get their own.
+The caller's thread only watches: on each tick it gives up on overdue calls, wakes resting and held steps, and asks
+for consent, during which another thread watches. It is also where Ctrl-C arrives.
 
 An overdue call is cancelled if its worker can do that. A thread cannot be killed, so the call is also abandoned. It
 leaves `running`, which frees its slot; its thread is a daemon, which cannot keep the process alive; and should it
@@ -22,7 +23,6 @@ return, it finds itself gone and its result is dropped.
 import threading
 from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
-from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 from time import monotonic
@@ -58,6 +58,8 @@ class Scheduler:
         self.held: dict[Hashable, Heap] = defaultdict(list)
         self.asking: deque[tuple[Task, dict[str, Any]]] = deque()
         self.running: set[RunningAttempt] = set()
+        self.untaken: deque[RunningAttempt] = deque()  # those of `running` that no thread has yet
+        self.waking = False  # a thread is on its way to them
         self.resting: Heap = []
         self.objection: Objection | None = None
         self.lock, self.over, self.turn = threading.Lock(), threading.Event(), count()
@@ -117,8 +119,8 @@ class Scheduler:
                 self._abandon(call, f"timed out after {limits.timeout_s:g} s", retryable=True)
             while self.resting and self.resting[0][0] <= now:
                 self._queue(self.ready, heappop(self.resting)[2])
-            calls = self._start_all()
-        self._hand_over(calls)
+            self._start_all()
+            self._wake()
 
     def _ask(self, objection: Objection, task: Task, args: dict[str, Any]) -> None:
         """Ask on the caller's thread, which has the terminal. Other branches go on meanwhile, and limits are kept."""
@@ -143,48 +145,53 @@ class Scheduler:
                 task.consented = True
                 self._queue(self.ready, task)
 
-    def _work(self, call: RunningAttempt) -> None:
-        """Make a call, and then whichever it makes possible, until there is none."""
+    def _work(self) -> None:
+        """Make one call after another, until none is left to take."""
         try:
-            while True:
+            with self.lock:
+                self.waking = False
+                call = self._take()
+            while call:
                 outcome = self.dispatcher.perform(call)
                 with self.lock:
-                    if call not in self.running:
+                    if call in self.running:
+                        self._end(call, outcome)
+                        self._start_all()
+                    else:
                         lingering.pop(call, None)
-                        return
-                    self._end(call, outcome)
-                    if not (calls := self._start_all()):
-                        return
-                call = calls[0]
-                self._hand_over(calls[1:])
+                    call = self._take()
         except BaseException as error:  # not a tool's fault but ours: the run must still end
             self.crash = error
             self.over.set()
 
-    def _hand_over(self, calls: list[RunningAttempt]) -> None:
-        for call in calls:
-            threads.submit(partial(self._work, call))
+    def _take(self) -> RunningAttempt | None:
+        call = self.untaken.popleft() if self.untaken else None
+        self._wake()
+        return call
 
-    def _start_all(self) -> list[RunningAttempt]:
+    def _wake(self) -> None:
+        if self.untaken and not self.waking:
+            self.waking = True
+            threads.submit(self._work)
+
+    def _start_all(self) -> None:
         """Fill the free slots. A held queue is tried only until one of its steps is held again."""
-        calls: list[RunningAttempt] = []
         slots = self.run.limits.max_parallel_tasks
         if monotonic() >= self.run.deadline or self.run.cancelled.is_set() or self.over.is_set():
             slots = 0
         for reason, queue in list(self.held.items()) if self.held else ():
             while queue and len(self.running) < slots:
-                if self._start(heappop(queue), calls) == reason:
+                if self._start(heappop(queue)) == reason:
                     break
             if not queue:
                 del self.held[reason]
         while self.ready and len(self.running) < slots:
-            self._start(heappop(self.ready), calls)
+            self._start(heappop(self.ready))
         if len(self.results) == len(self.tasks):
             self.over.set()
-        return calls
 
-    def _start(self, entry: tuple[float, int, Task], calls: list[RunningAttempt]) -> Hashable:
-        """Move a step on, adding to `calls` if it starts. Return the reason if it is held."""
+    def _start(self, entry: tuple[float, int, Task]) -> Hashable:
+        """Move a step on. Return the reason if it is held."""
         task = entry[2]
         try:
             if task.args is None:
@@ -199,7 +206,7 @@ class Scheduler:
             return None
         if isinstance(begun, RunningAttempt):
             self.running.add(begun)
-            calls.append(begun)
+            self.untaken.append(begun)
         elif isinstance(begun, Hold):
             heappush(self.held[begun.reason], entry)
             return begun.reason
