@@ -227,15 +227,6 @@ class Orchestrator:
         """A clock, a budget and limits: for `settle`, or for work that drives the line-up's executor itself."""
         return self._new_run(options, {}, inputs, self.settings.execution)
 
-    # Until learning/ has moved to the public names.
-    _key_variables = frozenset[str]()
-
-    def _lineup(self) -> Lineup:
-        return self.lineup
-
-    def _begin(self, inputs: Inputs | None, options: RunOptions) -> Run:
-        return self.begin(inputs, **options)
-
     def _new_run(self, options: RunOptions, versions: Any, inputs: Inputs | None, limits: ExecutionSettings) -> Run:
         for name in options.keys() - RunOptions.__optional_keys__:
             raise TypeError(unknown("option", name, sorted(RunOptions.__optional_keys__)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from itertools import pairwise
+from operator import not_
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -64,7 +65,7 @@ class Plan(BaseModel):
     abstained: bool = False
     reason: str | None = None
     missing: list[str] = []  # not a factory, whose signature `model_construct` would inspect on every call
-    unstated: dict[str, list[str]] = Field({}, exclude_if=lambda unstated: not unstated)
+    unstated: dict[str, list[str]] = Field({}, exclude_if=not_)
     tools_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for its literals
     rest_confidence: float | None = Field(None, ge=0, le=1, exclude=True)  # that it is right but for what is missing
 
@@ -178,15 +179,15 @@ def _verdict(plan: Plan) -> str:
 
 def _gist(argument: Any, tools: Mapping[str, str]) -> Any:
     """All that the check reads of an argument, as a key. None for one that holds a record or a nested list."""
-    gist = []
-    for item in items(argument):
+    gist: list[Any] = [many := isinstance(argument, list)]
+    for item in argument if many else (argument,):
         if isinstance(item, dict) and "$step" in item:
-            gist.append((tools[item["$step"]], item.get("field")))
+            gist += tools[item["$step"]], item.get("field")
         elif type(item) in (str, int, float, bool):
-            gist.append((type(item).__name__, item, ""))  # type: ignore[arg-type]
+            gist += type(item), item
         else:
             return None
-    return isinstance(argument, list), *gist
+    return tuple(gist)
 
 
 def _misfit(

@@ -1,5 +1,6 @@
 """What a run stores: its line in the log, and the header of its journal."""
 
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -32,7 +33,7 @@ class Asked(Record):
     """What a run was asked. For a ready plan, nothing."""
 
     request: str | None = None
-    history: list[dict[str, Any]] = Field([], exclude_if=lambda history: not history)
+    history: list[dict[str, Any]] = Field([], exclude_if=not_)
     now: str | None = None
 
 
@@ -41,7 +42,7 @@ class RunRecord(Asked):
     time: str
     run_id: str
     status: Status
-    resumed: bool = Field(False, exclude_if=lambda resumed: not resumed)
+    resumed: bool = Field(False, exclude_if=not_)
     inputs: dict[str, Kind]
     limits: ExecutionSettings
     versions: dict[str, str]

@@ -1,6 +1,7 @@
 """A step: one call of one tool, whose arguments may refer to inputs and to other steps."""
 
 from collections.abc import Callable, Iterator
+from operator import not_
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -38,7 +39,7 @@ class Step(BaseModel):
     id: str = Field(min_length=1)
     tool: str
     args: dict[str, Any] = Field(default_factory=dict)
-    after: list[str] = Field(default_factory=list, exclude_if=lambda after: not after)
+    after: list[str] = Field(default_factory=list, exclude_if=not_)
 
     @model_validator(mode="after")
     def _well_formed(self) -> Self:

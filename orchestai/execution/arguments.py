@@ -32,18 +32,16 @@ class Resolver:
         return args
 
     def _argument(self, argument: Any, wanted: str, wanted_item: str, optional: bool) -> Any:
-        many = isinstance(argument, list)
-        value = [self._value(item, wanted_item) for item in argument] if many else self._value(argument, wanted)
-        if value is None and optional:
+        if isinstance(argument, list):
+            value, joins = [], wanted == "array" and wanted_item not in ("array", "any")
+            for item in argument:
+                part = self._value(item, wanted_item)
+                value += part if joins and isinstance(part, list) else [part]  # a result that is a list joins in
+        elif (value := self._value(argument, wanted)) is None and optional:
             return None
-        if wanted == "string":
-            return _text(value)
-        if wanted != "array":
-            return value
-        values = items(value)
-        if many and wanted_item not in ("array", "any"):  # a result that is a list joins in
-            values = [item for part in values for item in items(part)]
-        return list(map(_text, values)) if wanted_item == "string" else values
+        if wanted == "array":
+            return list(map(_text, items(value))) if wanted_item == "string" else items(value)
+        return _text(value) if wanted == "string" else value
 
     def _value(self, item: Any, wanted: str) -> Any:
         if not isinstance(item, dict):

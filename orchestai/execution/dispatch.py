@@ -50,14 +50,16 @@ class Dispatcher:
 
     def __init__(self, run: Run, workflow: Workflow, policy: Policy, cache: Cache | None) -> None:
         self.run, self.workflow, self.policy, self.cache = run, workflow, policy, cache
+        pools = {name: workflow.pools.get(name, ()) for name in {step.tool for step in workflow.steps}}
+        self._only = {name: Choice(next(iter(pool))) for name, pool in pools.items() if len(pool) == 1}
 
     def begin(self, task: Task, args: dict[str, Any]) -> RunningAttempt | Hold | WorkerOutput:
         """Start an attempt, hold the step back, or give its cached output. Raises if no worker can do it."""
         run, now = self.run, monotonic()
         cache = self.cache if task.tool.effects == "none" else None
-        pool = self._allowed(task, args, now, cache)
-        worker, probability, predicted = self.choose(task, args, now, pool)
-        attempt = Attempt(worker.name, now - run.began, probability=probability, predicted=predicted)
+        worker, probability, predicted = self.choose(task, args, now, self._allowed(task, args, now, cache))
+        attempt = Attempt(worker.name, now - run.began)
+        attempt.probability, attempt.predicted = probability, predicted
         key = cache.key(task.tool.name, worker, args) if cache else None
         if cache and key:
             if not cache.claim(key):
@@ -139,8 +141,8 @@ class Dispatcher:
         return again
 
     def choose(self, task: Task, args: dict[str, Any] | None, now: float, pool: list[BaseWorker]) -> Choice:
-        if len(self.workflow.pools[task.tool.name]) == 1:
-            return Choice(pool[0])
+        if only := self._only.get(task.tool.name):
+            return only
         left = self.run.budget.unspent_usd, self.run.deadline - now
         return self.policy.choose(Situation(task.step, task.tool, args, pool, task.attempts, *left, self.workflow))
 
@@ -151,8 +153,10 @@ class Dispatcher:
     def _allowed(self, task: Task, args: dict[str, Any], now: float, cache: Cache | None) -> list[BaseWorker]:
         """The workers that the money and the time left allow. Raises if there are none."""
         run, limits = self.run, self.run.limits
-        latest = min(run.deadline, now + limits.max_wait_s)
-        pool = [worker for worker, lane in task.pool.items() if lane.endpoint.cools_until <= latest]
+        pool = list(task.pool)
+        for worker, lane in task.pool.items():
+            if (until := lane.endpoint.cools_until) > now and until > min(run.deadline, now + limits.max_wait_s):
+                pool.remove(worker)
         if not pool:
             wait = min(lane.endpoint.cools_until for lane in task.pool.values()) - now
             raise OrchestAIError(f"rate limited for another {wait:.0f} s, past the deadline or execution.max_wait_s")

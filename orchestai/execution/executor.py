@@ -119,8 +119,10 @@ class Executor:
             for name in needs:
                 tasks[name].children.append(task)
         for task in reversed(tasks.values()):
-            ahead = max([child.path_left_s for child in task.children]) if task.children else 0.0
-            task.path_left_s = ahead + typical_s.get(task.step.tool, 0.0)
+            for child in task.children:
+                if child.path_left_s > task.path_left_s:
+                    task.path_left_s = child.path_left_s
+            task.path_left_s += typical_s.get(task.step.tool, 0.0)
         return list(tasks.values())
 
 
