@@ -5,7 +5,7 @@ is consulted, and the user is asked for what is missing.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import Literal
@@ -43,7 +43,7 @@ class Decision:
     reason: str | None
     plan: Plan | None
     request: Request  # its `now` is set
-    lineup: Lineup  # which made the decision, and is to carry it out
+    lineup: Lineup = field(repr=False)  # which made the decision, and is to carry it out
 
 
 def decide(lineup: Lineup, requests: Sequence[Request]) -> list[Decision]:

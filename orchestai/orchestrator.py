@@ -21,7 +21,7 @@ from orchestai.core.result import Result, StepResult
 from orchestai.core.settings import Config, Settings
 from orchestai.core.settings.execution import ExecutionSettings
 from orchestai.core.step import Step
-from orchestai.core.values import well_formed
+from orchestai.core.values import jsonable, well_formed
 from orchestai.core.worker import BaseWorker
 from orchestai.decision import Decision, decide, settle
 from orchestai.execution import resuming, tracing
@@ -242,7 +242,7 @@ class Orchestrator:
     def _decide(self, request: str, history: History, now: Now, run: Run) -> Decision:
         kinds = {name: item.kind for name, item in run.inputs.items()}
         try:
-            asked = Request(request=well_formed(request), inputs=kinds, history=history or [], now=now)
+            asked = Request(request=well_formed(request), inputs=kinds, history=jsonable(history or []), now=now)
         except ValidationError as error:
             raise InputError(explain(error)) from None
         return self.decide([asked])[0]

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support.runs import orchestrator, workspace  # noqa: F401
 
@@ -69,7 +70,9 @@ def ai():
 
 @FUZZ
 @given(document=PLANS, from_file=st.booleans())
+@example(document={"steps": [{"id": "a", "tool": "take", "args": {"it": {"\ud83d": 10**5000}}}]}, from_file=False)
 def test_a_plan_is_refused_or_drawn_run_and_logged(ai, document, from_file):
+    shutil.rmtree(ai.workspace, ignore_errors=True)
     if from_file:
         with suppress(ValueError):
             Path("plan.json").write_text(json.dumps(document))
@@ -83,8 +86,6 @@ def test_a_plan_is_refused_or_drawn_run_and_logged(ai, document, from_file):
         return
     assert str(result).encode() and json.dumps(result.model_dump(mode="json"), allow_nan=False)
     assert [RunRecord.model_validate(record).run_id for record in ai.log] == [result.run_id]
-    for path in [*ai.log.folder.glob("*.jsonl"), *ai.workspace.journals.folder.iterdir()]:
-        path.unlink()
 
 
 def paths(section, above=""):

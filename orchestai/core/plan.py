@@ -14,6 +14,7 @@ from orchestai.core.errors import InputError, listed, unknown
 from orchestai.core.schema import KINDS, Kind, Schema, fits, item_of, plain, type_of
 from orchestai.core.step import Step, items, reference
 from orchestai.core.tool import Parameter, Tool
+from orchestai.core.values import jsonable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -146,6 +147,11 @@ class Plan(BaseModel):
             for name in () if partial else required[step.tool]:
                 if name not in step.args and name not in tool.defaults:
                     yield f"step {step.id} ({tool.name}): the required argument {name!r} is missing"
+
+    def jsonable(self) -> Self:
+        """The plan with its literals as nearly as JSON allows."""
+        steps = [step.model_copy(update={"args": jsonable(step.args)}) for step in self.steps]
+        return self.model_copy(update={"steps": steps})
 
     def to_networkx(self) -> "nx.DiGraph":
         """A node for each step, with its `tool` and `args`, and an edge to each step that needs it."""

@@ -104,7 +104,7 @@ class Result(BaseModel):
 
     run_id: str
     status: Literal["ok", "failed"]
-    plan: Plan
+    plan: Annotated[Plan, PlainSerializer(Plan.jsonable, Plan, when_used="json")]
     cost_usd: float
     wall_s: float
     steps: dict[str, StepResult]

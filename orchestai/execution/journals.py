@@ -4,6 +4,7 @@ Beside `RUN.jsonl` may lie `RUN.superseded`, which names the run that did the sa
 """
 
 import hashlib
+import json
 import os
 import time
 from contextlib import suppress
@@ -87,12 +88,12 @@ def _delete(journal: Journal) -> None:
 
 @lru_cache(2 * KEPT_RUNS)
 def _job(path: Path) -> set[bytes]:
-    """Two runs do the same job if they have the same inputs, and the same request or the same steps."""
+    """Two runs do the same job if they have the same inputs, and the same request or the same calls in any order."""
     header = read_header(path)
     inputs = sorted((item.name, item.sha256 or item.text or item.base64) for item in header.inputs)
-    place = {step.id: i for i, step in enumerate(header.plan.steps)}
-    steps = [renamed(step, steps=lambda name: str(place[name])) for step in header.plan.steps]
-    jobs: list[object] = [[(step.tool, sorted(step.args.items())) for step in steps]]
+    tools = {step.id: step.tool for step in header.plan.steps}
+    steps = [renamed(step, steps=tools.__getitem__) for step in header.plan.steps]
+    jobs: list[object] = [sorted(json.dumps([step.tool, step.args], sort_keys=True) for step in steps)]
     if header.about.request is not None:
         jobs.append([header.about.request, header.about.history])
     return {hashlib.sha256(encode([job, inputs])).digest() for job in jobs}

@@ -18,7 +18,7 @@ from orchestai.core.records import Attachment, JournalHeader, Origin
 from orchestai.core.result import StepResult
 from orchestai.core.settings import Config, Settings
 from orchestai.core.tool import Tool
-from orchestai.core.values import is_json, jsonable, pack, unpack
+from orchestai.core.values import is_json, pack, unpack
 from orchestai.execution.journal import Progress
 from orchestai.execution.scheduler import Scheduler, lingering
 from orchestai.storage.files import read_bytes
@@ -72,12 +72,10 @@ def fingerprints(tools: Mapping[str, Tool], settings: Settings, origin: Origin) 
 
 def stored(plan: Plan) -> tuple[Plan, dict[str, dict[str, Any]]]:
     """A plan as JSON can hold it and, by step, the arguments that this changed, packed."""
-    if not (literals := {step.id: pack(step.args) for step in plan.steps if not is_json(step.args)}):
-        return plan, {}
+    literals = {step.id: pack(step.args) for step in plan.steps if not is_json(step.args)}
     for name in (name for name, packed in literals.items() if not packed):
         raise InputError(f"step {name}: an argument is an object that cannot be stored; have a tool return it instead")
-    steps = [step.model_copy(update={"args": jsonable(step.args)}) for step in plan.steps]
-    return plan.model_copy(update={"steps": steps}), literals
+    return plan.jsonable() if literals else plan, literals
 
 
 def planned(header: JournalHeader) -> Plan:

@@ -9,7 +9,7 @@ from orchestai.core.examples import Request
 from orchestai.core.step import Step, items, reference
 from orchestai.core.values import leaves, readable
 
-_NUMBER = re.compile(r"(-?)(\d{1,3}(?:[,'’ ]\d{3})++(?!\d)|\d++)(\.\d++)?")
+_NUMBER = re.compile(r"(-?)(\d{1,3}(?:[,'’ ]\d{3}){1,9}+(?!\d)|\d++)(\.\d++)?")
 
 
 def unstated(steps: Iterable[Step], request: Request) -> dict[str, list[str]]:

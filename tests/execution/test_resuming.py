@@ -119,6 +119,14 @@ def test_a_run_that_was_made_again_is_superseded():
     assert (len(worker.calls), ai.resume(other.run_id).status) == (3, "ok")
 
 
+def test_the_same_calls_in_another_order_supersede():
+    ai = pooled(Scripted(ValueError(), ValueError(), "paid"), config=ONCE)
+    ai.execute(plan(step("a", text="x"), step("b", text="y"), step("c", text=ref("a"))))
+    assert ai.execute(plan(step("1", text=ref("3")), step("2", text="y"), step("3", text="x"))).status == "ok"
+    with pytest.raises(InputError, match="superseded"):
+        ai.resume()
+
+
 def test_the_same_request_supersedes_though_its_plan_differs_and_fails_after_writing():
     def run(*steps, script):
         ai = orchestrator(
