@@ -70,6 +70,7 @@ def ai():
 
 @FUZZ
 @given(document=PLANS, from_file=st.booleans())
+@example(document={"steps": [{"id": 10**5000, "tool": "take"}]}, from_file=False)
 @example(document={"steps": [{"id": "a", "tool": "take", "args": {"it": {"\ud83d": 10**5000}}}]}, from_file=False)
 def test_a_plan_is_refused_or_drawn_run_and_logged(ai, document, from_file):
     shutil.rmtree(ai.workspace, ignore_errors=True)

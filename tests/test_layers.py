@@ -98,6 +98,20 @@ def test_the_check_sees_each_way_of_touching_a_file(source):
     assert file_access(source)
 
 
+def private_reaches(source):
+    """Private members of anything but `self`, less this file's own methods and the few that libraries document."""
+    nodes = list(ast.walk(ast.parse(source)))
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    allowed = defined | {"_asdict", "_replace", "_fields", "_exit", "_getframe", "_repr_html_"}
+    found = [node for node in nodes if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)]
+    return [node.attr for node in found if node.attr not in allowed and ast.unparse(node.value) not in ("self", "cls")]
+
+
+def test_no_module_reaches_anothers_private_members():
+    assert private_reaches("ai._lineup(self._own)") == ["_lineup"]
+    assert not {str(file): names for file in PACKAGE.rglob("*.py") if (names := private_reaches(file.read_bytes()))}
+
+
 HEAVY = {"torch", "transformers", "polars", "litellm", "networkx", "scipy", "sklearn"}
 READY_PLAN = '''
 from orchestai import Orchestrator, Plan, tool

@@ -48,12 +48,11 @@ class Journals:
                 with suppress(OSError, OrchestAIError):  # it is damaged, or has only just begun or ended
                     if _job(self.path(other)) & _job(path):
                         self.path(other).with_suffix(SUPERSEDED).write_text(path.stem)
-        with suppress(OSError):
-            if not logged:
-                path.with_suffix(UNLOGGED).touch()
         if done and logged:
             return _delete(journal)
         with suppress(OSError):
+            mark = path.with_suffix(UNLOGGED)
+            mark.unlink(missing_ok=True) if logged else mark.touch()
             self._prune()
         journal.close()
 
