@@ -27,6 +27,7 @@ from orchestai.execution.lanes import Lanes
 from orchestai.execution.run import Run
 from orchestai.execution.workspace import Workspace
 from orchestai.planning.fallback import Fallback
+from orchestai.planning.planner import AFTER_TRAINING, Planner
 from orchestai.routing.static import StaticPolicy
 from orchestai.storage.parts import resolve
 from orchestai.storage.tools import read_tools
@@ -35,8 +36,6 @@ from orchestai.toolbox.tools import TOOLS
 from orchestai.workers import assemble
 from orchestai.workers.llm import chosen_for
 from orchestai.workers.pools import Pools, Prompts, reprompted
-
-AFTER_TRAINING = {"beam", "max_steps", "precision", "threshold"}  # the settings that a trained planner can be given
 
 
 @dataclass
@@ -163,9 +162,8 @@ class Lineup:
         return scheduler.results
 
     def _shared(self, known: Mapping[str, Tool]) -> set[str]:
-        """Those of some tools that are this catalogue's too: the same name, and the same words or parameters."""
-        pairs = [(tool, self.catalogue[name]) for name, tool in known.items() if name in self.catalogue]
-        return {a.name for a, b in pairs if a.description == b.description or a.parameters == b.parameters}
+        """Those of some tools that are this catalogue's too."""
+        return {name for name, tool in known.items() if name in self.catalogue and tool.is_like(self.catalogue[name])}
 
     def _policy(self) -> Policy:
         source, own = self.given.router, self.settings.router
@@ -207,6 +205,4 @@ def _loaded(planner: BasePlanner | PathLike, settings: Settings) -> BasePlanner:
     if not isinstance(planner, str | os.PathLike):
         changes = settings.planner.model_dump(include=AFTER_TRAINING & settings.planner.model_fields_set)
         return planner.with_settings(**changes) if changes and hasattr(planner, "with_settings") else planner
-    from orchestai.planning.planner import Planner
-
     return Planner.load(planner, settings.planner)

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from orchestai.core.examples import Example, Request
+from orchestai.planning.cached import CachedPlanner
 from orchestai.planning.drafting import Draft
 from orchestai.planning.evaluation import Scores
-from orchestai.planning.planner import Planner
 from orchestai.planning.reading import read
 
 
-def attention(planner: Planner, asked: Request) -> pl.DataFrame:
+def attention(planner: CachedPlanner, asked: Request) -> pl.DataFrame:
     """Each step's anchor: the weight that it puts on each token of a request."""
     reading = read(asked, planner.encoder, planner.index)
     draft = planner.draft([reading])[0]
@@ -28,7 +28,7 @@ def attention(planner: Planner, asked: Request) -> pl.DataFrame:
     return pl.DataFrame(rows, ["request", "step", "position", "token", "weight"], orient="row")
 
 
-def step_states(planner: Planner, examples: Sequence[Example]) -> tuple[Tensor, list[str]]:
+def step_states(planner: CachedPlanner, examples: Sequence[Example]) -> tuple[Tensor, list[str]]:
     """The decomposer's state of each right step, [steps, width], and that step's tool."""
     tools = [step.tool for example in examples for step in example.steps]
     return torch.cat([draft.steps for draft in _led(planner, examples)]), tools
@@ -40,10 +40,10 @@ def cka(x: Tensor, y: Tensor) -> float:
     return ((x.T @ y).norm() ** 2 / ((x.T @ x).norm() * (y.T @ y).norm())).item()
 
 
-def alignment(teacher: Planner, students: dict[str, Planner], examples: Sequence[Example]) -> pl.DataFrame:
+def alignment(teacher: CachedPlanner, students: dict[str, CachedPlanner], examples: Sequence[Example]) -> pl.DataFrame:
     """CKA between a teacher's and each student's view of whole requests, and of their steps."""
 
-    def views(planner: Planner) -> dict[str, Tensor]:
+    def views(planner: CachedPlanner) -> dict[str, Tensor]:
         drafts = _led(planner, examples)
         return {
             "encoder": torch.stack([draft.meaning for draft in drafts for _ in draft.steps]),
@@ -74,7 +74,7 @@ def errors(scores: Scores) -> pl.DataFrame:
     return pl.DataFrame(counts.most_common(), ["error", "count"], orient="row")
 
 
-def _led(planner: Planner, examples: Sequence[Example]) -> list[Draft]:
+def _led(planner: CachedPlanner, examples: Sequence[Example]) -> list[Draft]:
     """Drafts in which the planner is led through the right tools."""
     possible = [example for example in examples if example.steps]
     readings = [read(example, planner.encoder, planner.index) for example in possible]

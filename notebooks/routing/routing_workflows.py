@@ -9,7 +9,7 @@ import polars as pl
 
 from orchestai import toolbox
 from orchestai.core.plan import Plan
-from orchestai.planning.checkpoint import Checkpoint
+from orchestai.planning.checkpoint import EXAMPLES, unpack
 from orchestai.research.studies.logbook import log_metrics
 from orchestai.routing.environment import WorkflowEnv
 from orchestai.routing.metrics import by_question
@@ -133,7 +133,7 @@ class Fold:
 
 def toolbox_plans(count: int = 1000) -> list[Plan]:
     """Plans from the shipped planner's training examples, evenly spaced."""
-    plans = [example.plan for example in Checkpoint.load(toolbox.PLANNER).examples() if example.steps]
+    plans = [example.plan for example in unpack((toolbox.PLANNER / EXAMPLES).read_bytes()) if example.steps]
     return plans[:: len(plans) // count]
 
 

@@ -11,7 +11,7 @@ import torch
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.examples import Request
 from orchestai.core.tool import Tool
-from orchestai.planning.planner import Planner
+from orchestai.planning.cached import CachedPlanner
 
 
 def padded(catalogue: Catalogue, size: int) -> Catalogue:
@@ -26,7 +26,7 @@ def padded(catalogue: Catalogue, size: int) -> Catalogue:
     return Catalogue(tools + made_up)
 
 
-def timings(planner: Planner, large: Planner, requests: Sequence[Request]) -> dict[str, float]:
+def timings(planner: CachedPlanner, large: CachedPlanner, requests: Sequence[Request]) -> dict[str, float]:
     """Warm medians over the requests. The calls take turns, so that a busy moment slows them alike.
 
     The bare encoder is the model as transformers runs it. The planner's own has packed weights, and is timed too.

@@ -1,18 +1,22 @@
 """Requests, and examples: requests with their right plans."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import from_json
 
 from orchestai.core.catalogue import Catalogue, Tools
+from orchestai.core.errors import InputError, unknown
 from orchestai.core.inputs import PathLike, kind_of
 from orchestai.core.plan import MAX_STEPS, Plan, check_graph
 from orchestai.core.schema import Kind
 from orchestai.core.step import Step
+from orchestai.core.tool import Tool
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
 _OPTIONAL = ("bare", "hand_over", "id", "tags")  # whose cells a table may leave empty
@@ -77,6 +81,16 @@ class Request(BaseModel):
         """The tools that it defines itself, if it does."""
         return [each for each in self.tools or () if not isinstance(each, str)]
 
+    def catalogue(self, usual: Catalogue) -> Catalogue:
+        """The tools on offer for it: its own definitions, or those of `usual` that it names, or all of `usual`."""
+        if self.definitions:
+            return Catalogue(
+                _defined(json.dumps(each)) if isinstance(each, dict) else each for each in self.definitions
+            )
+        if absent := [name for name in self.tools or () if name not in usual]:
+            raise InputError(f"tools: {unknown('tool', absent[0], usual)}")
+        return usual if self.tools is None else Catalogue(usual[name] for name in dict.fromkeys(self.tools))
+
 
 class Example(Request):
     """A request with its right plan. No steps means that the catalogue cannot do it.
@@ -116,6 +130,10 @@ class Example(Request):
             raise ValueError("the request is empty")
         check_graph(self.steps)
         return self
+
+    @property
+    def is_plannable(self) -> bool:
+        return bool(self.steps) and not self.hand_over
 
     @property
     def stands_alone(self) -> bool:
@@ -174,6 +192,12 @@ def _malformed(message: Any) -> str | None:
 
 def _is_part(part: dict[str, Any]) -> bool:
     return part.get("type") in ("image_url", "input_audio", "file", "refusal") or isinstance(part.get("text"), str)
+
+
+@lru_cache(maxsize=4096)
+def _defined(definition: str) -> Tool:
+    """Most requests repeat the same definitions, and checking a schema is slow."""
+    return Tool.from_definition(json.loads(definition))
 
 
 def _words(cell: str, separator: str) -> list[str]:

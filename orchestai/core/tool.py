@@ -58,6 +58,10 @@ class Tool:
         """The parameter that an argument of this name is for, if there is one."""
         return self.parameters.get(name) or (self.others and replace(self.others, name=name))
 
+    def is_like(self, other: "Tool") -> bool:
+        """Whether a tool of the same name is this one still: it has the same words, or the same parameters."""
+        return self.description == other.description or self.parameters == other.parameters
+
     @property
     def fields(self) -> dict[str, Schema]:
         """The parts of the result that a later step may name."""

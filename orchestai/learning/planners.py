@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -15,16 +14,15 @@ from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
 from orchestai.learning import gate, lineage
 from orchestai.learning.experience import MISFITS, Experience, Label, key_of, same_plan
-from orchestai.models.encoder import frozen_encoder
 from orchestai.orchestrator import Orchestrator
-from orchestai.planning.checkpoint import Checkpoint
+from orchestai.planning.cached import CachedPlanner
 from orchestai.planning.metrics import score
 from orchestai.planning.planner import Planner
 from orchestai.planning.reinforcement import Episode, reinforce
-from orchestai.planning.retraining import fits, retrain, within_limits
-from orchestai.planning.training import FEWEST_EXAMPLES, train_planner
+from orchestai.planning.retraining import fits, retrain
+from orchestai.planning.splits import FEWEST_EXAMPLES
+from orchestai.planning.training import limits, train_planner
 from orchestai.planning.words import wording
-from orchestai.storage.redaction import Redactor
 from orchestai.storage.versions import Report, Version
 
 MAX_COMPARED = 2000
@@ -62,12 +60,11 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
         return not (old and experience.stands(old)) or (label.confirmed and not same_plan(old, label.example))
 
     def usable(example: Example) -> bool:
-        checks = {MISFITS: fits(example, ai.catalogue), TOO_LONG: within_limits(example, limits, encoder)}
+        checks = {MISFITS: fits(example, ai.catalogue), TOO_LONG: not beyond(example)}
         experience.skipped.update(problem for problem, passed in checks.items() if not passed)
         return all(checks.values())
 
-    limits = parent.planner.settings if parent.planner else settings.planner
-    encoder = parent.planner.encoder if parent.planner else frozen_encoder(limits.encoder, limits.device)
+    beyond = limits(parent.planner.settings if parent.planner else settings.planner)
     news = [label for label in experience.labels.values() if teaches(label.example) and is_news(label)]
     news = [label for label in news if label.example.stands_alone]
     news.sort(key=lambda label: label.confirmed)  # if there are too many, the unconfirmed and the older wait
@@ -86,7 +83,8 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
         )
     else:
         candidate = parent.planner
-    candidate = reinforce(candidate, episodes, settings.learn.rl, seed)
+    if isinstance(candidate, CachedPlanner):
+        candidate = reinforce(candidate, episodes, settings.learn.rl, seed)
     if candidate is parent.planner:
         return "there is nothing new to learn, outside the examples that are held out"
 
@@ -195,10 +193,4 @@ def _loaded(ai: Orchestrator, folder: Path) -> Planner:
 
 
 def _saving(planner: Planner) -> Callable[[Path], None]:
-    def fill(folder: Path) -> None:
-        redactor = Redactor()
-        lines = (redactor.json(example.model_dump_json().encode()) for example in planner.examples)
-        packed = Checkpoint.pack(list(map(Example.model_validate_json, lines)))
-        replace(planner.checkpoint, packed_examples=packed).save(folder / "planner")
-
-    return fill
+    return lambda folder: planner.save(folder / "planner")

@@ -17,11 +17,9 @@ from orchestai.execution.log import ExecutionLog
 from orchestai.learning import importing
 from orchestai.learning.gate import is_held_out
 from orchestai.models import llm
-from orchestai.models.encoder import frozen_encoder
 from orchestai.planning.evaluation import score_plans
 from orchestai.planning.planner import Planner
-from orchestai.planning.retraining import within_limits
-from orchestai.planning.training import train_planner
+from orchestai.planning.training import limits, train_planner
 from orchestai.planning.words import wording
 from orchestai.storage.examples import read_examples
 from orchestai.storage.files import workspace
@@ -85,10 +83,8 @@ def assess(
             raise InputError(f"{source}: too few examples to hold any out")
         print("No planner is live for these tools, so a trial one is trained. It is not kept.", file=sys.stderr)
         taught = [example for example, out in zip(examples, held, strict=True) if not out]
-        encoder = frozen_encoder(settings.planner.encoder, settings.planner.device)
-        taught = [
-            example for example in taught if example.stands_alone and within_limits(example, settings.planner, encoder)
-        ]
+        beyond = limits(settings.planner)
+        taught = [example for example in taught if example.stands_alone and not beyond(example)]
         planner = train_planner(catalogue, taught[-settings.learn.max_new :], settings)
         examples, planning = list(compress(examples, held)), list(compress(planning, held))
     else:

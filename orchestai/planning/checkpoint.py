@@ -3,73 +3,51 @@
 import gzip
 import json
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
-from safetensors.torch import load_file, save_file
-from torch import Tensor
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
 from orchestai.core.inputs import PathLike
 from orchestai.core.settings.planner import IN_USE, PlannerSettings, name_of
-from orchestai.planning.confidence import Calibration
-from orchestai.storage import folders
-from orchestai.storage.tools import read_tools
+from orchestai.storage import files, folders
 
-FORMAT = 1
+FORMAT = 2
+CARD, TOOLS, EXAMPLES, WEIGHTS = "planner.json", "tools.json", "examples.jsonl.gz", "weights.safetensors"
 
 
-class Card(BaseModel):
-    """Everything about a planner but its tensors, tools and examples."""
+class Card(Protocol):
+    """How a planner was made, and how well it did. Each network's card is a pydantic model with more to say."""
 
     settings: dict[str, Any]
     seed: int
-    trained_tools: list[str]
-    wrapped: list[str]
-    taught_arguments: bool
     history: list[dict[str, float]]
     dev_examples: int  # how many of its examples, the last ones, are the dev split
-    dev_scores: dict[str, float] = {}
-    familiar: Calibration | None = None  # for plans whose tools all had examples
-    unfamiliar: Calibration | None = None
+    dev_scores: dict[str, float]
+
+    def model_dump(self, *, mode: str) -> dict[str, Any]: ...
+
+
+C = TypeVar("C", bound=Card)
 
 
 @dataclass
-class Checkpoint:
-    card: Card
-    tensors: dict[str, Tensor]  # network.*, encoder.* if it was tuned, probe, and known: training requests' meanings
+class Checkpoint(Generic[C]):
+    format: ClassVar[int] = FORMAT
+    card: C
     catalogue: Catalogue
-    packed_examples: bytes
+    packed_examples: bytes  # unpacking takes longer than loading all the rest
 
-    @staticmethod
-    def pack(examples: list[Example]) -> bytes:
-        lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in examples)
-        return gzip.compress(lines.encode(), mtime=0)
-
-    def examples(self) -> list[Example]:
-        return [Example.model_validate_json(line) for line in gzip.decompress(self.packed_examples).splitlines()]
+    def network_files(self) -> dict[str, bytes]:
+        raise NotImplementedError
 
     def save(self, path: PathLike) -> None:
-        with folders.writing(path, "planner", FORMAT) as folder:
-            (folder / "planner.json").write_text(self.card.model_dump_json() + "\n", encoding="utf-8")
-            (folder / "tools.json").write_text(json.dumps(self.catalogue.definitions(), indent=1) + "\n")
-            (folder / "examples.jsonl.gz").write_bytes(self.packed_examples)
-            save_file(self.tensors, folder / "weights.safetensors")
-
-    @classmethod
-    def load(cls, path: PathLike) -> "Checkpoint":
-        """A planner's folder, or that of a version which holds one."""
-        folder = Path(path) / "planner" if (Path(path) / "version.json").exists() else Path(path)
-        folders.verify(folder, "planner", FORMAT)
-        return cls(
-            Card.model_validate_json((folder / "planner.json").read_bytes()),
-            load_file(folder / "weights.safetensors"),
-            read_tools(folder / "tools.json"),
-            (folder / "examples.jsonl.gz").read_bytes(),
-        )
+        lines = files.json_lines(map(json.loads, gzip.decompress(self.packed_examples).splitlines()))
+        with folders.writing(path, "planner", self.format) as folder:
+            files.write_json(folder / CARD, self.card.model_dump(mode="json"))
+            files.write_json(folder / TOOLS, self.catalogue.definitions())
+            for name, data in (self.network_files() | {EXAMPLES: gzip.compress(lines, mtime=0)}).items():
+                files.write_bytes(folder / name, data)
 
     def settings(self, own: PlannerSettings) -> PlannerSettings:
         """The settings it was trained with, under those of the user's `own` that apply in use.
@@ -77,7 +55,7 @@ class Checkpoint:
         A checkpoint may come from anyone, so a class that it names is used only if the user's settings name it too.
         """
         settings = self.card.settings | {name: getattr(own, name) for name in IN_USE & own.model_fields_set}
-        for name in ("encoder", "decomposer", "graph"):
+        for name in settings.keys() & {"encoder", "decomposer", "graph"}:
             if settings[name] == name_of(getattr(own, name)):
                 settings[name] = getattr(own, name)
             elif ":" in settings[name]:
@@ -86,3 +64,12 @@ class Checkpoint:
                     f"If you trust it, name it in your own settings as planner.{name}"
                 )
         return PlannerSettings.model_validate(settings)
+
+
+def pack(examples: list[Example]) -> bytes:
+    lines = "".join(example.model_dump_json(exclude_defaults=True) + "\n" for example in examples)
+    return gzip.compress(lines.encode(), mtime=0)
+
+
+def unpack(packed: bytes) -> list[Example]:
+    return list(map(Example.model_validate_json, gzip.decompress(packed).splitlines()))

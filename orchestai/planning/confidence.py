@@ -11,10 +11,10 @@ from statistics import NormalDist
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from orchestai.planning.drafting import Draft
+from orchestai.planning.logistic import logistic
 
 # Before any data, trust the network's odds, and half of its doubts about spans. A small dev split moves this little.
 PRIOR = np.array([1.0, 0.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0, 0.0])
@@ -60,8 +60,8 @@ class Calibration(BaseModel):
         # A plan that lacks an argument is refused whatever its confidence, so it says nothing about the others.
         complete = np.array([not draft.filled.missing for draft in drafts])
         fitted = cls(
-            whole=_logistic(x[complete], np.array(right)[complete], PRIOR),
-            tools=_logistic(x, np.array(tools_right), PRIOR * (PRIOR == 1)),
+            whole=logistic(x[complete], np.array(right)[complete], PRIOR, PRIOR_STRENGTH),
+            tools=logistic(x, np.array(tools_right), PRIOR * (PRIOR == 1), PRIOR_STRENGTH),
             nearness=(float(np.mean(nearness)), max(float(np.std(nearness)), 0.08)),
         )
         judged = zip(drafts, nearness, right, strict=True)
@@ -99,14 +99,3 @@ class Calibration(BaseModel):
         last = np.flatnonzero(reached)[-1]
         between = np.append(confidence, 0)[last : last + 2].mean()  # halfway to the first plan that is turned away
         return max(float(between), min(precision, LEAST_THRESHOLD))
-
-
-def _logistic(x: np.ndarray, right: np.ndarray, prior: np.ndarray) -> list[float]:
-    """Logistic regression, pulled towards `prior` where scikit-learn's would be pulled towards zero."""
-
-    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, away = x @ weights, weights - prior
-        loss = -log_expit(np.where(right, logits, -logits)).sum() + PRIOR_STRENGTH / 2 * away @ away
-        return loss, x.T @ (expit(logits) - right) + PRIOR_STRENGTH * away
-
-    return minimize(cost, prior, jac=True, method="L-BFGS-B").x.tolist()

@@ -42,7 +42,7 @@ def score_plans(plans: Sequence[Plan], examples: Sequence[Example], catalogue: C
             "confidence": plan.confidence,
             "abstained": plan.abstained,
         }
-        | score(plan, example, catalogue)
+        | score(plan, example, example.catalogue(catalogue) if example.definitions else catalogue)
         for number, (plan, example) in enumerate(zip(plans, examples, strict=True), 1)
     ]
     text = dict.fromkeys(["example", "request", "expected", "predicted"], pl.String)

@@ -11,6 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from orchestai.core.errors import InputError
 from orchestai.core.inputs import PathLike
+from orchestai.planning.cached import CachedPlanner
 from orchestai.planning.index import ToolIndex
 from orchestai.planning.lessons import Lesson, Pass
 from orchestai.planning.planner import Planner
@@ -51,6 +52,8 @@ class Distillation:
         ]
         for teacher in self.teachers:
             planner = teacher if isinstance(teacher, Planner) else Planner.load(teacher, {"planner.cache": index.cache})
+            if not isinstance(planner, CachedPlanner):
+                raise InputError("a teacher must have been trained with planner.network set to cached")
             for lesson, scores in zip(lessons, planner.with_tools(index.catalogue).score_steps(offered), strict=True):
                 share = (scores / self.temperature).softmax(-1) / len(self.teachers)
                 self.targets[id(lesson)] = self.targets.get(id(lesson), 0) + share

@@ -12,7 +12,7 @@ from orchestai.core.plan import Plan
 from orchestai.core.schema import item_of
 from orchestai.core.step import items, reference
 from orchestai.core.tool import Tool
-from orchestai.planning.index import choices
+from orchestai.planning.general.outline import choices
 from orchestai.planning.literals import locate
 from orchestai.planning.words import overlap, stems
 
@@ -37,7 +37,7 @@ def score(plan: Plan, example: Example, tools: Mapping[str, Tool]) -> dict[str, 
     right: what confidence predicts, which is `whole` with some leeway in where a phrase begins and ends.
     """
     right, refused = example.plan, float(plan.abstained)
-    if not right.steps:
+    if not example.is_plannable:
         return {"right": 0.0, "refused": refused}
     node_f1 = f1([step.tool for step in plan.steps], [step.tool for step in right.steps])
     found, wanted = links(plan), links(right)

@@ -1,81 +1,80 @@
-"""A trained planner: it turns requests into plans, and abstains where it is unsure."""
+"""What every trained planner has, whichever network is inside it."""
 
 import copy
-import threading
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
-from math import exp
 from pathlib import Path
-
-import polars as pl
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Any, Self
 
 from orchestai.core.catalogue import Tools
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
+from orchestai.core.html import html_table
 from orchestai.core.inputs import PathLike
 from orchestai.core.plan import Plan
-from orchestai.core.schema import Kind, item_of, type_of
+from orchestai.core.schema import Kind
 from orchestai.core.settings import Config
-from orchestai.core.settings.planner import PlannerSettings, name_of
-from orchestai.models.encoder import Encoder, check_probe, frozen_encoder
-from orchestai.planning.checkpoint import Checkpoint
-from orchestai.planning.confidence import Calibration
-from orchestai.planning.drafting import BATCH, Draft, Drafter
-from orchestai.planning.index import ToolIndex, choices
-from orchestai.planning.lessons import Lesson, Pass
-from orchestai.planning.network import Network
-from orchestai.planning.reading import Reading, encode, read
-from orchestai.planning.tensors import pad
-from orchestai.storage.files import workspace
+from orchestai.core.settings.planner import PlannerSettings
+from orchestai.planning.checkpoint import FORMAT, Checkpoint, unpack
+from orchestai.storage import folders
 from orchestai.storage.settings import load_settings
 from orchestai.storage.tools import read_tools
 
-CHUNK = 512  # requests whose states are in memory at once
+if TYPE_CHECKING:
+    import polars as pl
+
+GENERAL = Path(__file__).parent / "general" / "pretrained"
+AFTER_TRAINING = {"beam", "max_steps", "precision", "threshold"}
 
 
-class Planner:
-    """Made by `train_planner`, or by `Planner.load`. Threads may share one."""
+class Planner(ABC):
+    """Turns requests into plans, and abstains where it is unsure. It never changes, so threads may share one.
 
-    def __init__(self, checkpoint: Checkpoint, settings: PlannerSettings, base: Encoder | None = None) -> None:
+    It is made by `train_planner`, or by `Planner.load`.
+    """
+
+    def __init__(self, checkpoint: Checkpoint[Any], settings: PlannerSettings) -> None:
         self.checkpoint, self.settings, self.catalogue = checkpoint, settings, checkpoint.catalogue
-        self._lock = threading.Lock()
-        self._base = self.encoder = base or frozen_encoder(settings.encoder, settings.device)
-        probe = checkpoint.tensors["probe"].float()
-        check_probe(probe, self._base.probe(), name_of(settings.encoder), "planner")
-        with torch.random.fork_rng(devices=[]):
-            if settings.tuning != "frozen":
-                self.encoder = tunable(self._base, settings)
-                self.encoder.load_state_dict(self._tensors("encoder."), strict=False)
-                self.encoder.frozen(settings.device)
-            weights = self._tensors("network.")
-            self.network = Network(settings, probe, weights["familiarity"])
-        self.network.load_state_dict(weights)
-        self.network.to(settings.device).eval()
 
-    @classmethod
-    def load(cls, path: PathLike, config: Config | PlannerSettings = None) -> "Planner":
-        """Open a saved planner. Of `config`, what applies is the beam, step limit, precision, threshold and device."""
+    @staticmethod
+    def load(path: PathLike, config: Config | PlannerSettings = None) -> "Planner":
+        """Open a saved planner, a version that holds one, or `general`.
+
+        Of `config`, what applies is the beam, step limit, precision, threshold and device.
+        """
         own = config if isinstance(config, PlannerSettings) else load_settings(config).planner
-        checkpoint = Checkpoint.load(path)
-        return cls(checkpoint, checkpoint.settings(own))
+        folder = GENERAL if str(path) == "general" and not Path(path, folders.MANIFEST).exists() else Path(path)
+        folder = folder / "planner" if (folder / "version.json").exists() else folder
+        if folders.verify(folder, "planner", FORMAT) == 1:
+            from orchestai.planning.cached import CachedPlanner
+
+            return CachedPlanner.open(folder, own)
+        from orchestai.planning.general.planner import GeneralPlanner
+
+        return GeneralPlanner.open(folder, own)
 
     def save(self, path: PathLike) -> None:
         """Write a checksummed folder. It holds the catalogue and the training examples too."""
-        self.checkpoint.save(path)
+        card = self.checkpoint.card
+        settings = card.settings | self.settings.model_dump(include=AFTER_TRAINING)
+        replace(self.checkpoint, card=card.model_copy(update={"settings": settings}), catalogue=self.catalogue).save(
+            path
+        )
 
-    def with_tools(self, tools: Tools) -> "Planner":
+    def with_tools(self, tools: Tools) -> Self:
         """The same planner over another catalogue. Tools that it has not met are known by their descriptions."""
         other = copy.copy(self)
         other.catalogue = read_tools(tools)
-        if other.catalogue.definitions() != self.catalogue.definitions():
+        if other.catalogue != self.catalogue:
             vars(other).pop("index", None)
         return other
 
-    def with_settings(self, **changes: object) -> "Planner":
+    def with_settings(self, **changes: object) -> Self:
         """The same planner with another `beam`, `max_steps`, `precision` or `threshold`."""
-        if fixed := changes.keys() - {"beam", "max_steps", "precision", "threshold"}:
+        if fixed := changes.keys() - AFTER_TRAINING:
             raise InputError(
                 f"only beam, max_steps, precision and threshold can change after training, not {min(fixed)}"
             )
@@ -84,16 +83,8 @@ class Planner:
         return other
 
     @cached_property
-    def index(self) -> ToolIndex:
-        return ToolIndex(self.catalogue, self._base, self.checkpoint.card.trained_tools, cache_folder(self.settings))
-
-    @cached_property
-    def _known(self) -> Tensor:
-        return self.checkpoint.tensors["known"].float()
-
-    @cached_property
     def examples(self) -> list[Example]:
-        return self.checkpoint.examples()
+        return unpack(self.checkpoint.packed_examples)
 
     @property
     def splits(self) -> tuple[list[Example], list[Example]]:
@@ -102,130 +93,53 @@ class Planner:
         return self.examples[:cut], self.examples[cut:]
 
     @property
-    def history(self) -> pl.DataFrame:
+    def history(self) -> "pl.DataFrame":
         """A row for each epoch of training."""
-        return pl.DataFrame(self.checkpoint.card.history).with_columns(pl.col("epoch").cast(int))
+        import polars as pl
+
+        return pl.DataFrame(self.checkpoint.card.history).with_columns(pl.col("^epoch$").cast(int))
 
     @property
+    @abstractmethod
     def threshold(self) -> float:
         """The confidence below which it abstains."""
-        return self._threshold(self._calibration(familiar=True))
 
-    def plan(self, request: str, inputs: Mapping[str, Kind] | None = None) -> Plan:
+    def plan(
+        self,
+        request: str,
+        inputs: Mapping[str, Kind] | None = None,
+        *,
+        history: Sequence[Mapping[str, Any]] = (),
+        now: datetime | str | None = None,
+    ) -> Plan:
         """Plan one request. `inputs` gives the kind of each attachment, by its name."""
-        reading = read(Request(request=request, inputs=dict(inputs or {})), self.encoder, self.index)
-        return self.judge(self.draft([reading])[0])
+        asked = {"request": request, "inputs": dict(inputs or {}), "history": list(history), "now": now}
+        return self.plan_one(Request.model_validate(asked))
 
-    def plan_batch(self, requests: Sequence[Request], calls: Sequence[Sequence[str]] | None = None) -> list[Plan]:
-        """Plan many requests at once. One that `plan` would refuse is abstained on, with that reason.
+    @abstractmethod
+    def plan_one(self, request: Request) -> Plan:
+        """Raises InputError for a request that it cannot read."""
 
-        With `calls`, each request's tools are given, and only their arguments are planned.
-        """
-        plans: dict[int, Plan] = {}
-        for start in range(0, len(requests), CHUNK):
-            readings = {}
-            for i, request in enumerate(requests[start : start + CHUNK], start):
-                try:
-                    readings[i] = read(request, self.encoder, self.index)
-                except InputError as error:
-                    plans[i] = Plan(steps=[], confidence=0.0, source="learned", abstained=True, reason=str(error))
-            drafts = self.draft(list(readings.values()), calls and [calls[i] for i in readings])
-            plans |= dict(zip(readings, map(self.judge, drafts), strict=True))
-        return [plans[i] for i in range(len(requests))]
-
-    def draft(
-        self, readings: Sequence[Reading], calls: Sequence[Sequence[str]] | None = None, forget: bool = False
-    ) -> list[Draft]:
-        """What the network makes of some requests, before its confidence is judged."""
-        card, settings = self.checkpoint.card, self.settings
-        drafter = Drafter(
-            self.network, self.index, settings.beam, settings.max_steps, card.wrapped, card.taught_arguments
-        )
-        with self._lock:
-            encode([reading for reading in readings if reading.states is None], self.encoder, self.index.cache)
-            return drafter.draft(readings, calls, forget)
-
-    def score_steps(self, examples: Sequence[Example]) -> list[Tensor]:
-        """For each example, the scores that each right step is chosen from: [steps + 1, 1 + tools]."""
-        readings = [read(example, self.encoder, self.index) for example in examples]
-        encode(readings, self.encoder, self.index.cache)
-        scores = []
-        for start in range(0, len(examples), BATCH):
-            batch = readings[start : start + BATCH]
-            lessons = [
-                Lesson.of(example, reading, self.index)
-                for example, reading in zip(examples[start:], batch, strict=False)
-            ]
-            with torch.no_grad():
-                states = pad([reading.states for reading in batch if reading.states is not None])
-                rows = Pass.of(self.network, lessons, states, self.index).scores.cpu()
-            scores += [row[: len(x.choices), : 1 + len(x.reading.tools)] for row, x in zip(rows, lessons, strict=True)]
-        return scores
-
-    def nearness(self, draft: Draft) -> float:
-        """A request's likeness to the training requests or, where its tools had no examples, to their descriptions."""
-        return (self._known @ draft.meaning).max().item() if draft.familiar else draft.likeness
-
-    def judge(self, draft: Draft) -> Plan:
-        """A draft as a plan, with its confidence and, if that is too low, the reason."""
-        calibration, nearness = self._calibration(draft.familiar), self.nearness(draft)
-        confidence, tools_confidence = calibration.judge(draft, nearness) if draft.finished else (0.0, 0.0)
-        threshold, filled, reason = self._threshold(calibration), draft.filled, None
-        if not draft.finished:
-            reason = f"the request seems to need more than the limit of {self.settings.max_steps} steps"
-        elif confidence < threshold or filled.missing:
-            if exp(draft.supported) < 0.5:
-                reason = "the request, or a part of it, seems to be beyond these tools"
-            elif calibration.usualness(nearness) < 0.5:
-                reason = "the request is unlike anything that the planner was trained on"
-            elif filled.missing:
-                reason = "; ".join(self._lack(draft, name) for name in filled.missing)
-            else:
-                doubt = "the arguments" if tools_confidence >= threshold else "the plan"
-                reason = f"unsure of {doubt}: confidence {confidence:.2f} is below the threshold of {threshold:.2f}"
-        return Plan(
-            steps=filled.steps,
-            confidence=0.0 if filled.missing else confidence,
-            tools_confidence=tools_confidence,
-            rest_confidence=confidence,
-            source="learned",
-            abstained=reason is not None,
-            reason=reason,
-            missing=filled.missing,
-        )
-
-    def _lack(self, draft: Draft, name: str) -> str:
-        step, _, parameter = name.partition(".")
-        tool = self.catalogue[draft.filled.steps[int(step[1:]) - 1].tool]
-        schema, what = tool.parameters[parameter].schema, f"{parameter!r} for {tool.name} ({step}) is missing"
-        if not self.checkpoint.card.taught_arguments:
-            return f"{what}, as the planner's examples had no arguments to learn from"
-        if (kind := type_of(item_of(schema))) in ("audio", "image"):
-            return f"{what}: attach an {kind} file"
-        return f"{what}: it is one of {', '.join(map(str, choices(schema)[:12]))}" if choices(schema) else what
-
-    def _calibration(self, familiar: bool) -> Calibration:
-        card = self.checkpoint.card
-        calibration = (familiar and card.familiar) or card.unfamiliar
-        assert calibration is not None, "training calibrates a planner before returning it"
-        return calibration
-
-    def _threshold(self, calibration: Calibration) -> float:
-        given = self.settings.threshold
-        return calibration.threshold(self.settings.precision) if given is None else given
-
-    def _tensors(self, prefix: str) -> dict[str, Tensor]:
-        tensors = self.checkpoint.tensors.items()
-        return {name.removeprefix(prefix): tensor.float() for name, tensor in tensors if name.startswith(prefix)}
+    def plan_batch(self, requests: Sequence[Request]) -> list[Plan]:
+        """Plan many requests. One that `plan` would refuse is abstained on, with that reason."""
+        plans = []
+        for request in requests:
+            try:
+                plans.append(self.plan_one(request))
+            except InputError as error:
+                plans.append(abstention(str(error)))
+        return plans
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {value:.2f}" for name, value in self.checkpoint.card.dev_scores.items())
         return f"Planner({len(self.catalogue)} tools; threshold {self.threshold:.2f}; on dev: {scores})"
 
+    def _repr_html_(self) -> str:
+        card = self.checkpoint.card
+        parts = {name: getattr(self.settings, name) for name in ("network", "decomposer", "graph")}
+        scores = {f"{name}, on dev": value for name, value in card.dev_scores.items()}
+        return html_table("Planner", [parts | {"tools": len(self.catalogue), "threshold": self.threshold} | scores])
 
-def tunable(base: Encoder, settings: PlannerSettings) -> Encoder:
-    return base.tunable(settings.adapter_rank if settings.tuning == "adapter" else None).to(settings.device)
 
-
-def cache_folder(settings: PlannerSettings) -> Path:
-    return settings.cache or workspace() / "cache"
+def abstention(reason: str) -> Plan:
+    return Plan(steps=[], confidence=0.0, source="learned", abstained=True, reason=reason)

@@ -19,13 +19,13 @@ from torch import Tensor
 
 from orchestai.core.examples import Example
 from orchestai.core.settings.learning import ReinforceSettings
+from orchestai.planning.cached import CachedPlanner
+from orchestai.planning.cached_training import calibrate, stored
 from orchestai.planning.fitting import batches
 from orchestai.planning.lessons import Lesson, Pass
 from orchestai.planning.network import Network
-from orchestai.planning.planner import Planner
 from orchestai.planning.reading import Reading, encode, read
 from orchestai.planning.tensors import pad
-from orchestai.planning.training import calibrate, stored
 from orchestai.planning.words import wording
 
 
@@ -34,7 +34,9 @@ class Episode(NamedTuple):
     reward: float  # from 0 to 1
 
 
-def reinforce(planner: Planner, episodes: Sequence[Episode], settings: ReinforceSettings, seed: int = 0) -> Planner:
+def reinforce(
+    planner: CachedPlanner, episodes: Sequence[Episode], settings: ReinforceSettings, seed: int = 0
+) -> CachedPlanner:
     """A fine-tuned, recalibrated copy of `planner`. Where all rewards are equal there is nothing to learn."""
     dev = planner.splits[1]
     calibrating = {wording(example.request) for example in dev}
@@ -75,12 +77,12 @@ def reinforce(planner: Planner, episodes: Sequence[Episode], settings: Reinforce
     checkpoint = replace(
         was, card=was.card.model_copy(), tensors=was.tensors | stored(network), catalogue=planner.catalogue
     )
-    tuned = Planner(checkpoint, planner.settings)
+    tuned = CachedPlanner(checkpoint, planner.settings)
     calibrate(tuned, dev, _readings(tuned, dev))
     return tuned
 
 
-def _readings(planner: Planner, examples: Sequence[Example]) -> list[Reading]:
+def _readings(planner: CachedPlanner, examples: Sequence[Example]) -> list[Reading]:
     readings = [read(example, planner.encoder, planner.index) for example in examples]
     encode(readings, planner.encoder, planner.index.cache)
     return readings

@@ -4,17 +4,15 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
 from orchestai.core.settings import Settings
 from orchestai.core.settings.planner import IN_USE, PlannerSettings
-from orchestai.models.encoder import Encoder
 from orchestai.planning.planner import Planner
-from orchestai.planning.reading import tokenized
-from orchestai.planning.training import FEWEST_EXAMPLES, MAX_DEV, Syllabus, split, teach
+from orchestai.planning.splits import FEWEST_EXAMPLES, MAX_DEV, Syllabus, split
+from orchestai.planning.training import teach
 from orchestai.planning.words import wording
 
-NETWORK = {"encoder", "tuning", "adapter_rank", "decomposer", "graph", "graph_layers", "width"}
+NETWORK = {"network", "encoder", "tuning", "adapter_rank", "decomposer", "graph", "graph_layers", "width"}
 LEAST_RATE = 0.1
 MOST_TURNS = 8  # a new example is varied at most this many times as often as an earlier one
 
@@ -41,7 +39,7 @@ def retrain(
     unseen = {wording(example.request) for example in new} - {wording(example.request) for example in parent.splits[0]}
     calibrating = unseen & {wording(example.request) for example in dev}
     if not dev or (grow_dev and len(unseen) >= FEWEST_EXAMPLES):
-        joining = split([example for example in new if wording(example.request) in unseen], own, seed)[1]
+        joining = split([example for example in new if wording(example.request) in unseen], own.dev_share, seed)[1]
         calibrating |= {wording(example.request) for example in joining}
     dev += [example for example in new if wording(example.request) in calibrating]
     new = [example for example in new if wording(example.request) not in calibrating]
@@ -61,19 +59,10 @@ def retrain(
 def fits(example: Example, catalogue: Catalogue) -> bool:
     """Whether an example's tools and arguments are still in the catalogue."""
     try:
-        example.plan.check(catalogue, example.inputs, partial=True)
+        example.plan.check(example.catalogue(catalogue), example.inputs, partial=True)
     except ValueError:
         return False
-    return all(name in catalogue for name in example.tools or ())
-
-
-def within_limits(example: Example, settings: PlannerSettings, encoder: Encoder) -> bool:
-    """Whether a planner can read its request and make its plan. An LLM has no such limits."""
-    try:
-        tokenized(example, encoder)
-    except InputError:
-        return False
-    return len(example.steps) <= settings.max_steps
+    return True
 
 
 def _settings(parent: PlannerSettings, own: PlannerSettings) -> PlannerSettings:

@@ -1,49 +1,34 @@
-"""Training a planner: split, augment, fit, calibrate."""
+"""Training a planner for a catalogue, on either network."""
 
 import sys
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice
-from random import Random
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
 
-import torch
+from tokenizers import Tokenizer
 
 from orchestai.core.catalogue import Catalogue, Tools
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Examples
-from orchestai.core.plan import Plan
-from orchestai.core.schema import type_of
 from orchestai.core.settings import Config
 from orchestai.core.settings.planner import PlannerSettings
-from orchestai.models.encoder import Encoder, frozen_encoder
-from orchestai.planning.augment import Augmenter
-from orchestai.planning.checkpoint import Card, Checkpoint
-from orchestai.planning.confidence import Calibration
-from orchestai.planning.evaluation import score_plans
-from orchestai.planning.fitting import fit
-from orchestai.planning.index import ToolIndex
-from orchestai.planning.lessons import Lesson
-from orchestai.planning.metrics import score
-from orchestai.planning.network import Network
-from orchestai.planning.planner import Planner, cache_folder, tunable
-from orchestai.planning.reading import Reading, encode, read
-from orchestai.planning.words import wording
+from orchestai.models.encoder import frozen_encoder
+from orchestai.planning.cached import CachedPlanner
+from orchestai.planning.cached_training import train_cached
+from orchestai.planning.general.context import Context
+from orchestai.planning.general.finetune import fine_tune
+from orchestai.planning.general.planner import TOKENIZER, GeneralPlanner
+from orchestai.planning.planner import GENERAL, Planner
+from orchestai.planning.reading import tokenized
+from orchestai.planning.splits import Syllabus, split
 from orchestai.storage.examples import read_examples
 from orchestai.storage.settings import load_settings
 from orchestai.storage.tools import read_tools
-
-FEWEST_EXAMPLES = 5
-FEWEST_DEV = 30
-MAX_DEV = 1000
-MAX_KNOWN = 1000  # training requests whose meanings are kept, to tell when a request is unlike them
 
 
 def train_planner(
     tools: Tools, examples: Examples, config: Config = None, seed: int = 0, *, dev: Examples | None = None
 ) -> Planner:
-    """Train a planner for a catalogue.
+    """Train a planner for a catalogue. By default, that is to fine-tune `general`.
 
     Args:
         tools: Functions or definitions, or a file of them.
@@ -53,156 +38,51 @@ def train_planner(
         dev: The examples that calibrate its confidence and give its score. By default some are held out.
     """
     settings, catalogue = load_settings(config).planner, read_tools(tools)
-    train = [example for example in read_examples(examples, catalogue) if example.stands_alone]
-    train, held_out = split(train, settings, seed) if dev is None else (train, read_examples(dev, catalogue))
-    held_out = [example for example in held_out if example.stands_alone]
+
+    def readable(source: Examples) -> list[Example]:
+        return [each for each in read_examples(source, catalogue) if settings.network == "general" or each.stands_alone]
+
+    train = readable(examples)
+    train, held_out = split(train, settings.dev_share, seed) if dev is None else (train, readable(dev))
     return teach(catalogue, Syllabus(train, held_out, train, train), settings, seed)
-
-
-class Syllabus(NamedTuple):
-    train: list[Example]  # all that the planner will have learnt from
-    dev: list[Example]
-    taught: list[Example]  # those of `train` that it sees this time
-    varied: list[Example]  # what variations are made of, each in turn
 
 
 def teach(
     catalogue: Catalogue, syllabus: Syllabus, settings: PlannerSettings, seed: int, start: Planner | None = None
 ) -> Planner:
-    """Train from random weights, or from those of `start`, whose encoder then stays as it is."""
-    train, held_out, taught = syllabus.train, syllabus.dev, list(syllabus.taught)
-    if not any(example.steps for example in train):
+    """Train a new planner, or one that goes on from the weights of `start`."""
+    if not any(example.steps for example in syllabus.train):
         raise InputError("every example has empty steps, so there is no plan to learn from")
-    if longest := next((example for example in train if len(example.steps) > settings.max_steps), None):
-        raise InputError(f"{_quote(longest)} has {len(longest.steps)} steps; raise planner.max_steps to at least that")
-
-    # What is learnt of a tool from one example is that example, so familiarity starts with the second.
-    uses = Counter(name for example in train for name in dict.fromkeys(step.tool for step in example.steps))
-    familiarity = {name: (uses[name] - 1) / (uses[name] + 1) for name in catalogue if uses[name] > 1}
-    base = frozen_encoder(settings.encoder, settings.device)
-    index = ToolIndex(catalogue, base, list(familiarity), cache_folder(settings))
-    readings, dev_readings = ([_read(example, base, index) for example in part] for part in (taught, held_out))
-    known = Random(seed).sample(readings, min(len(readings), MAX_KNOWN))
-    if settings.augment_to > len(taught):
-        variations = Augmenter(syllabus.varied, catalogue, settings.max_steps, seed).variations()
-        for example in islice(variations, settings.augment_to - len(taught)):
-            with suppress(InputError):  # a variation may outgrow the encoder's window
-                readings.append(read(example, base, index))
-                taught.append(example)
-    tunes_encoder = settings.tuning != "frozen" and start is None
-    if not tunes_encoder:
-        encode(readings + dev_readings, start.encoder if start else base, index.cache)
-    lessons = [Lesson.of(example, reading, index) for example, reading in zip(taught, readings, strict=True)]
-
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        probe = base.probe()
-        network = Network(settings, probe, torch.tensor([0.0, *familiarity.values()])).to(settings.device)
-        if start:
-            _inherit(network, list(familiarity), start)
-        encoder = tunable(base, settings) if tunes_encoder else None
-        history = fit(network, encoder, lessons, list(zip(held_out, dev_readings, strict=True)), index, settings)
-
-    tensors = (start.checkpoint.tensors if start else {}) | stored(network) | {"probe": probe.cpu().half()}
-    if encoder:
-        tuned = {f"encoder.{name}": weight for name, weight in encoder.named_parameters() if weight.requires_grad}
-        tensors |= {name: weight.detach().cpu().half().contiguous() for name, weight in tuned.items()}
-    card = Card(
-        settings=_stored(settings),
-        seed=seed,
-        trained_tools=list(familiarity),
-        wrapped=_wrapped(train, catalogue),
-        taught_arguments=not all(example.bare for example in train if example.steps),
-        history=history,
-        dev_examples=len(held_out),
-    )
-    checkpoint = Checkpoint(card, tensors, catalogue, Checkpoint.pack(train + held_out))
-    planner = Planner(checkpoint, settings, base)  # from the rounded weights, so that it is the planner that is saved
-    planner.index = index
-    if tunes_encoder:
-        encode(known + dev_readings, planner.encoder, None)
-    tensors["known"] = torch.stack([reading.meaning() for reading in known]).half()
-    calibrate(planner, held_out, dev_readings)
-    print(f"Trained on {len(train)} examples, with {len(held_out)} held out as dev.\n{planner}", file=sys.stderr)
+    beyond = limits(settings)
+    for example in syllabus.taught + syllabus.dev:
+        if problem := beyond(example):
+            raise InputError(f"the example {example.request[:50] + '...' * (len(example.request) > 50)!r}: {problem}")
+    planner: Planner
+    if settings.network == "cached":
+        planner = train_cached(catalogue, syllabus, settings, seed, start if isinstance(start, CachedPlanner) else None)
+    else:
+        start = start if isinstance(start, GeneralPlanner) else GeneralPlanner.open(GENERAL, PlannerSettings())
+        planner = fine_tune(catalogue, syllabus, settings, seed, start)
+    sizes = f"{len(syllabus.train)} examples, with {len(syllabus.dev)} held out as dev"
+    print(f"Trained on {sizes}.\n{planner}", file=sys.stderr)
     return planner
 
 
-def stored(network: Network) -> dict[str, torch.Tensor]:
-    """A network's weights as a checkpoint holds them."""
-    return {f"network.{name}": tensor.cpu().half().contiguous() for name, tensor in network.state_dict().items()}
+def limits(settings: PlannerSettings) -> Callable[[Example], str | None]:
+    """A check that says why a planner could not read a request or make its plan. An LLM has no such limits."""
+    read: Callable[[Example], object]
+    if settings.network == "cached":
+        read = partial(tokenized, encoder=frozen_encoder(settings.encoder, settings.device))
+    else:
+        read = partial(Context, tokenizer=Tokenizer.from_file(str(GENERAL / TOKENIZER)))
 
+    def problem(example: Example) -> str | None:
+        if len(example.steps) > settings.max_steps:
+            return f"it has {len(example.steps)} steps; raise planner.max_steps to at least that"
+        try:
+            read(example)
+        except InputError as error:
+            return str(error)
+        return None
 
-def _inherit(network: Network, trained_tools: list[str], start: Planner) -> None:
-    """Copy `start`'s weights. Each tool keeps its own learnt row, wherever that now is."""
-    weights, offsets = start.network.state_dict(), network.decomposer.matcher.offsets.detach().clone()
-    rows = {name: row for row, name in enumerate([None, *start.checkpoint.card.trained_tools])}
-    for row, name in enumerate([None, *trained_tools]):
-        if name in rows:
-            offsets[row] = weights["decomposer.matcher.offsets"][rows[name]]
-    network.load_state_dict(weights | {"decomposer.matcher.offsets": offsets, "familiarity": network.familiarity})
-
-
-def split(examples: list[Example], settings: PlannerSettings, seed: int) -> tuple[list[Example], list[Example]]:
-    """Hold out a dev split. Copies of a request stay together, and every tool keeps an example to train on."""
-    groups: dict[str, list[Example]] = {}
-    for example in examples:
-        groups.setdefault(wording(example.request), []).append(example)
-    if len(groups) < FEWEST_EXAMPLES:
-        raise InputError(f"training needs at least {FEWEST_EXAMPLES} different requests, and 10 a tool is a good start")
-    wanted = min(MAX_DEV, max(round(settings.dev_share * len(examples)), min(FEWEST_DEV, len(examples) // 6), 1))
-    uses = Counter(step.tool for example in examples for step in example.steps)
-    shuffled = Random(seed).sample(list(groups.values()), len(groups))
-    shuffled.sort(key=lambda group: any(uses[step.tool] <= 2 * len(group) for step in group[0].steps))
-    train: list[Example] = []
-    dev: list[Example] = []
-    for group in shuffled:
-        (dev if len(dev) < wanted else train).extend(group)
-    return train, dev
-
-
-def calibrate(planner: Planner, dev: list[Example], readings: list[Reading]) -> None:
-    """Fit the confidence twice: as the planner is, and as it is with tools it knows only by description."""
-
-    def calibration(forget: bool) -> Calibration | None:
-        judged = zip(planner.draft(readings, forget=forget), dev, strict=True)
-        pairs = [(draft, example) for draft, example in judged if forget or draft.familiar]
-        scores = [score(Plan(steps=draft.filled.steps), example, planner.catalogue) for draft, example in pairs]
-        drafts = [draft for draft, _ in pairs]
-        right, tools_right = ([bool(each.get(name)) for each in scores] for name in ("right", "wired"))
-        return Calibration.fit(drafts, list(map(planner.nearness, drafts)), right, tools_right) if pairs else None
-
-    card = planner.checkpoint.card
-    card.familiar, card.unfamiliar = calibration(forget=False), calibration(forget=True)
-    plans = list(map(planner.judge, planner.draft(readings)))
-    overall = score_plans(plans, dev, planner.catalogue).overall.row(0, named=True)
-    shown = ("accuracy", "exact", "whole", "accepted", "precision")
-    card.dev_scores = {name: overall[name] for name in shown if overall[name] is not None}
-
-
-def _read(example: Example, encoder: Encoder, index: ToolIndex) -> Reading:
-    try:
-        return read(example, encoder, index)
-    except InputError as error:
-        raise InputError(f"{_quote(example)}: {error}") from None
-
-
-def _quote(example: Example) -> str:
-    return f"the example {example.request[:50] + '...' * (len(example.request) > 50)!r}"
-
-
-def _stored(settings: PlannerSettings) -> dict[str, Any]:
-    """The settings worth keeping. Devices and paths belong to one machine, and a loss's options may hold either."""
-    return settings.model_dump(mode="json", exclude={"device": True, "cache": True, "losses": {"__all__": {"options"}}})
-
-
-def _wrapped(examples: Sequence[Example], catalogue: Catalogue) -> list[str]:
-    found = set()
-    for example in examples:
-        tools = {step.id: catalogue[step.tool] for step in example.steps}
-        for step in example.steps:
-            for name, ref in step.references():
-                if ref.kind == "$step" and isinstance(step.args[name], list):
-                    result = tools[ref.name].fields.get(ref.field, {}) if ref.field else tools[ref.name].returns
-                    if type_of(result) in ("array", "any"):
-                        found.add(f"{step.tool}.{name}")
-    return sorted(found)
+    return problem

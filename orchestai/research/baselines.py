@@ -18,10 +18,10 @@ from orchestai.core.schema import fits
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.core.step import Step, renamed
 from orchestai.models.encoder import frozen_encoder
+from orchestai.planning.cached import cache_folder
 from orchestai.planning.evaluation import Scores, score_plans
 from orchestai.planning.index import ToolIndex
 from orchestai.planning.metrics import score
-from orchestai.planning.planner import cache_folder
 from orchestai.research.planning_data import PlanningData
 
 Planning = Callable[[str], list[Plan]]  # from a split's name to a plan for each of its examples

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
+from orchestai.planning.cached import CachedPlanner
 from orchestai.planning.evaluation import MEANS, Scores, score_plans, subset
-from orchestai.planning.planner import Planner
 from orchestai.research.studies.logbook import log_metrics
 
 SMALLEST_RESAMPLED = 50  # smaller subsets are logged as means alone, which keeps the exported tables small
@@ -24,7 +24,7 @@ def log_scores(scores: Scores, method: str | None = None) -> None:
         log_metrics({k: v for k, v in row.items() if v is not None}, method=method, subset=name, n=n, tables=tables)
 
 
-def size(planner: Planner) -> pl.DataFrame:
+def size(planner: CachedPlanner) -> pl.DataFrame:
     """What was trained, and so has to be stored. The pretrained encoder is not counted."""
     tensors = planner.checkpoint.tensors
     parameters = sum(tensor.numel() for name, tensor in tensors.items() if name.startswith(("network.", "encoder.")))
@@ -40,7 +40,7 @@ def at_acceptance(scores: Scores, share: float = 0.85) -> dict[str, float]:
     return {f"refused_at_{share * 100:.0f}_accepted": refused.mean()}
 
 
-def given_calls(planner: Planner, examples: Sequence[Example]) -> dict[str, float]:
+def given_calls(planner: CachedPlanner, examples: Sequence[Example]) -> dict[str, float]:
     """With the right tools given: micro-F1 of edges between steps and from a field to a parameter, and the literals."""
 
     def edges(plan: Plan) -> Counter[object]:
@@ -60,7 +60,7 @@ def given_calls(planner: Planner, examples: Sequence[Example]) -> dict[str, floa
     return scores | ({} if literals is None else {"literals_given_calls": literals})
 
 
-def novelty(planner: Planner, scores: Scores, foreign: Sequence[Example]) -> dict[str, float]:
+def novelty(planner: CachedPlanner, scores: Scores, foreign: Sequence[Example]) -> dict[str, float]:
     """How well confidence tells the planner's own test requests from another catalogue's."""
     own = scores.examples.filter(pl.col("expected") != "")["confidence"].to_list()
     plans = planner.plan_batch([Request(request=example.request, inputs=example.inputs) for example in foreign])

@@ -1,17 +1,14 @@
 """Reading requests and examples from files."""
 
-import json
 import os
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.errors import InputError, explain, listed, unknown
+from orchestai.core.errors import InputError, explain, listed
 from orchestai.core.examples import Example, Examples, Request
 from orchestai.core.inputs import PathLike
-from orchestai.core.tool import Tool
 from orchestai.storage.redaction import REDACTED
 from orchestai.storage.tables import read_table
 
@@ -25,16 +22,11 @@ def read_requests(path: PathLike) -> list[Request]:
 
 def read_examples(source: Examples, catalogue: Catalogue) -> list[Example]:
     """Examples from a file, a folder of JSON Lines files or a list. Each is checked against its tools."""
-    defined = cache(lambda text: Tool.from_definition(json.loads(text)))  # most examples repeat the same ones
 
     def parse(row: Any) -> Example:
-        example, tools = _answered(Example.model_validate(row)), catalogue
-        if example.definitions:
-            tools = Catalogue(
-                defined(json.dumps(each)) if isinstance(each, dict) else each for each in example.definitions
-            )
-        elif absent := [name for name in example.tools or () if name not in catalogue]:
-            raise InputError(f"tools: {unknown('tool', absent[0], catalogue)}")
+        example = _answered(Example.model_validate(row))
+        tools = example.catalogue(catalogue)
+        tools = tools if example.definitions else catalogue
         if any(step.tool not in tools for step in example.steps):
             spelling = {name.lower(): name for name in tools} | {name: name for name in tools}
             steps = [

@@ -51,6 +51,7 @@ def load() -> dict[str, Sources]:
         "slurp": _parted(intents.slurp(), lambda e: e.steps[0].tool.startswith(DEV_SCENARIOS)),
         "topv2": (topv2.train(), []),
         "sgd": (sgd.train(), sgd.dev()),
+        "toolbox": (_toolbox(), []),
     }
     return separate({name: part[0] for name, part in parts.items()}, {name: part[1] for name, part in parts.items()})
 
@@ -101,6 +102,13 @@ def distractors() -> list[Json]:
     servers = [server for row in rows(files("livemcpbench")["tools.json"]) for server in row["tools"].values()]
     found = [tool(t["name"], t["description"], schema(t["inputSchema"])) for s in servers for t in s["tools"]]
     return list({id(tool): tool for tool in found if normal(tool["name"]) not in reserved().names}.values())
+
+
+def _toolbox() -> list[Example]:
+    """The only source with attachments."""
+    data = planning_data("toolbox", LISTING)
+    tools = data.tools.definitions()
+    return [e.model_copy(update={"tools": tools}) for e in data.train if e.steps]
 
 
 def _parted(examples: list[Example], is_dev: Callable[[Example], bool]) -> tuple[list[Example], list[Example]]:

@@ -31,6 +31,7 @@ class LossSettings(Section):
 
 class PlannerSettings(Section):
     # The network. A checkpoint remembers these.
+    network: Literal["general", "cached"] = "cached"
     encoder: Part = "sentence-transformers/all-MiniLM-L6-v2"
     tuning: Literal["frozen", "adapter", "full"] = "frozen"
     adapter_rank: PositiveInt = 16
@@ -60,5 +61,24 @@ class PlannerSettings(Section):
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     cache: Path | None = None  # where encoder states are kept, if not in the workspace
 
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_network(cls, data: Any) -> Any:
+        return {"network": "cached"} | data if isinstance(data, dict) and data.keys() & CACHED_ONLY else data
 
+    @property
+    def has_own_part(self) -> bool:
+        return any(":" in name_of(part) for part in (self.decomposer, self.graph))
+
+    def stored(self) -> dict[str, Any]:
+        """Those worth keeping. Devices and paths belong to one machine, and a loss's options may hold either."""
+        unused = dict.fromkeys(CACHED_ONLY - {"width"} if self.network == "general" else (), True)
+        exclude: dict[str, Any] = {"device": True, "cache": True, "losses": {"__all__": {"options"}}}
+        return self.model_dump(mode="json", exclude=exclude | unused)
+
+
+CACHED_ONLY = {
+    *("encoder", "tuning", "adapter_rank", "width", "losses", "batch_size", "learning_rate", "encoder_learning_rate"),
+    *("bfloat16", "weight_decay", "dropout", "unfamiliar_share", "augment_to", "beam"),
+}
 IN_USE = {"beam", "max_steps", "precision", "threshold", "device", "cache"}

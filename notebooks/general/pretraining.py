@@ -1,0 +1,89 @@
+"""One stage of pretraining. It saves itself as it goes, and goes on from there when it is run again."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+import torch
+from safetensors.torch import save_model
+from tokenizers import Tokenizer
+from transformers import AutoModel, AutoTokenizer
+
+from orchestai.core.catalogue import Catalogue
+from orchestai.core.settings.planner import PlannerSettings
+from orchestai.planning.checkpoint import pack
+from orchestai.planning.general.encoder import JointEncoder
+from orchestai.planning.general.export import files_of
+from orchestai.planning.general.labels import Labels
+from orchestai.planning.general.losses import losses
+from orchestai.planning.general.network import Network
+from orchestai.planning.general.planner import GeneralCard, GeneralCheckpoint, GeneralPlanner
+from orchestai.planning.general.train import Trainer, passes
+
+ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+SETTINGS = PlannerSettings(network="general", graph="transformer", precision=0.9)
+PASS_TOKENS = 1280
+SAVE_EVERY = 50_000  # tokens
+
+
+def pretrain(
+    network: Network, stream: Iterator[Labels], tokens: int, rate: float, folder: Path, snapshots: int = 0
+) -> list[dict[str, float]]:
+    """Train until `tokens` have been read, and give the mean losses along the way. Some weights are kept for study."""
+    trainer, state = Trainer(network, rate), folder / "state.pt"
+    history: list[dict[str, float]] = [{"tokens": 0, "examples": 0, "seconds": 0}]
+    if state.exists():
+        saved = torch.load(state, map_location="cpu", weights_only=True)
+        network.load_state_dict(saved["network"])
+        trainer.optimizer.load_state_dict(saved["optimizer"])
+        history = saved["history"]
+    groups = passes(stream, Random(len(history)), PASS_TOKENS)
+    while (before := history[-1])["tokens"] < tokens:
+        totals: Counter[str] = Counter()
+        began = time.process_time()
+        while totals["tokens"] < min(SAVE_EVERY, tokens - before["tokens"]):
+            totals.update(trainer.step(next(groups), (before["tokens"] + totals["tokens"]) / tokens))
+        counts = {name: before[name] + totals.pop(name) for name in ("tokens", "examples")}
+        means = {name: total / (counts["examples"] - before["examples"]) for name, total in totals.items()}
+        history.append(counts | {"seconds": before["seconds"] + time.process_time() - began} | means)
+        folder.mkdir(parents=True, exist_ok=True)
+        saved = {"network": network.state_dict(), "optimizer": trainer.optimizer.state_dict(), "history": history}
+        torch.save(saved, state.with_suffix(".part"))
+        state.with_suffix(".part").replace(state)
+        if snapshots and counts["tokens"] * snapshots // tokens > before["tokens"] * snapshots // tokens:
+            save_model(network, str(folder / f"{counts['tokens']}.safetensors"))
+        print({name: round(value, 3) for name, value in history[-1].items()}, flush=True)
+    return history[1:]
+
+
+def mean_losses(network: Network, examples: list[Labels]) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    with torch.no_grad():
+        for labels in examples:
+            parts = losses(network, network.read([labels.tree])[0], labels)
+            totals.update({name: loss.item() / len(examples) for name, loss in parts.items()})  # type: ignore[misc]
+    return dict(totals)
+
+
+def begin(encoder: str, settings: PlannerSettings, seed: int) -> tuple[Network, Tokenizer]:
+    """A network whose encoder is a BERT-family model as it was published, and whose other layers are random."""
+    torch.manual_seed(seed)
+    # Dropout costs a tenth of the time, and the examples vary enough without it.
+    model = AutoModel.from_pretrained(
+        encoder, attn_implementation="eager", hidden_dropout_prob=0, attention_probs_dropout_prob=0
+    )
+    tokenizer = AutoTokenizer.from_pretrained(encoder).backend_tokenizer
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    network = Network(JointEncoder(model), settings.decomposer, settings.graph, settings.graph_layers, settings.width)
+    return network.to(settings.device), tokenizer
+
+
+def as_planner(network: Network, tokenizer: Tokenizer, settings: PlannerSettings, tokens: int) -> GeneralPlanner:
+    """In 8 bits, on ONNX Runtime, and not yet calibrated."""
+    encoder = network.encoder.model.config.to_diff_dict()
+    card = GeneralCard(settings=settings.stored(), encoder=encoder, pretraining_tokens=tokens)
+    files = files_of(network, tokenizer, exported=not settings.has_own_part)
+    return GeneralPlanner(GeneralCheckpoint(card, Catalogue(), pack([]), files), settings)

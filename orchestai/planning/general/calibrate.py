@@ -1,0 +1,68 @@
+"""Trying a planner on examples that it never learnt from, and fitting its confidence to how it did."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from statistics import fmean
+from typing import NamedTuple
+
+from orchestai.core.errors import InputError
+from orchestai.core.examples import Example
+from orchestai.core.plan import Plan
+from orchestai.planning.general.confidence import Signs, signs
+from orchestai.planning.general.planner import GeneralPlanner
+from orchestai.planning.metrics import score
+
+
+class Trial(NamedTuple):
+    example: Example
+    signs: Signs
+    obstacle: str | None
+    complete: bool
+    writes: bool
+    scores: dict[str, float | None]
+
+    @property
+    def right(self) -> bool:
+        return bool(self.scores["right"])
+
+
+def trials(planner: GeneralPlanner, examples: Iterable[Example]) -> list[Trial]:
+    results = []
+    for example in examples:
+        with suppress(InputError):  # it is handed over whatever the confidence
+            index = planner.index_for(example)
+            guess = planner.guess(example, index)
+            plan = planner.judge(guess, example, index.tools)
+            results.append(
+                Trial(
+                    example,
+                    signs(guess, planner.words),
+                    planner.obstacle(guess, example, index.tools),
+                    not plan.missing,
+                    any(index.tools[step.tool].effects != "none" for step in plan.steps),
+                    score(Plan(steps=plan.steps), example, index.tools),
+                )
+            )
+    return results
+
+
+def calibrated(planner: GeneralPlanner, results: Sequence[Trial], pull: float | None) -> GeneralPlanner:
+    """The planner with its dev scores and, unless `pull` is None, with its confidence fitted again."""
+    calibration = planner.card.calibration
+    if (possible := [trial for trial in results if trial.complete and not trial.obstacle]) and pull is not None:
+        wired = [bool(trial.scores.get("wired")) for trial in possible]
+        calibration = calibration.fitted([t.signs for t in possible], [t.right for t in possible], wired, pull)
+
+    def made(**changes: object) -> GeneralPlanner:
+        card = planner.card.model_copy(update={"calibration": calibration, **changes})
+        return GeneralPlanner(replace(planner.checkpoint, card=card), planner.settings, planner.engine)
+
+    judge = made()
+    accepted = [t for t in possible if calibration.judge(t.signs)[0] >= judge.threshold_for(t.writes)]
+    chosen = {id(trial) for trial in accepted}
+    columns = {name: [t.scores.get(name) for t in results] for name in ("accuracy", "exact", "whole")}
+    columns["accepted"] = [id(trial) in chosen for trial in results if trial.example.is_plannable]
+    columns["precision"] = [trial.right for trial in accepted]
+    known = {name: [value for value in column if value is not None] for name, column in columns.items()}
+    return made(dev_scores={name: fmean(values) for name, values in known.items() if values})

@@ -1,0 +1,147 @@
+"""Confidence: the probability that a whole plan is right, as a logistic model over signs of doubt.
+
+The network is sure of itself on what it trained on, so the model is fitted on catalogues that it never saw.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+from pydantic import BaseModel
+
+from orchestai.core.statistics import ONE_SIDED_95
+from orchestai.core.step import items
+from orchestai.planning.general.decode import Guess
+from orchestai.planning.general.draft import Verdict
+from orchestai.planning.general.engine import Words
+from orchestai.planning.general.outline import Role
+from orchestai.planning.general.spans import Form
+
+Signs = dict[str, float]
+
+
+def signs(guess: Guess, words: Words) -> Signs:
+    tree, memory, took = guess.draft.tree, guess.memory, guess.draft.past.took.max(0)
+    called, length = sorted(set(guess.draft.calls[1:])), len(tree.context.ids)
+    slots = np.flatnonzero(tree.slots[[tree.tools.index(tool) for tool in called]].max(0))
+    free = took[:, :length].max(0) == 0
+    unclaimed = memory["mentions"][0, slots] - 99 * np.maximum(took[slots], np.pad(~free, (0, len(tree.items))))
+
+    # A word is explained if it is an argument, or if the tools that are called have a word like it.
+    described = tree.encoded.ids[length:][tree.encoded.related[called][:, tree.encoded.owner[length:]].any(0)]
+    said = [i for i in range(1, tree.context.request_tokens - 1) if free[i]] or [0]
+    vectors = words[tree.encoded.ids[said]]
+    unlike = 1 - (words.unit(tree.encoded.ids[said]) @ words.unit(described).T).max(1)
+    weight = np.linalg.norm(vectors, axis=1) * unlike  # a rare word has a long vector
+    verdict, arguments = guess.verdict, guess.arguments or [1.0]
+    return {
+        "one": 1.0,
+        "everything": _odds(verdict[Verdict.PLAN] * np.prod(guess.choices) * np.prod(arguments)),
+        "not refused": _odds(1 - verdict[Verdict.REFUSE]),
+        "not handed over": _odds(1 - verdict[Verdict.HAND_OVER]),
+        "tools": _odds(np.prod(guess.choices)),
+        "arguments": _odds(np.prod(arguments)),
+        "weakest argument": _odds(min(arguments)),
+        "least needed tool": _bounded(memory["needed"][called].min()),
+        "most needed rival": _bounded(max((memory["needed"][i] for i in tree.tools if i not in called), default=-9)),
+        "unclaimed value": _bounded(unclaimed.max(initial=-9)),
+        "beyond the tools": _bounded(memory["beyond"].max()),
+        "unused numbers": min(len(unused(guess)), 2),
+        "unexplained words": float(np.log1p(weight.sum())),
+        "unexplained share": float(unlike.mean()),
+        "steps": float(np.log(len(guess.steps))),
+        "values": float(np.log1p(sum(len(step.args) for step in guess.steps))),
+        "has history": float(length > tree.context.request_tokens),
+    }
+
+
+def unused(guess: Guess) -> list[str]:
+    """The request's numbers, dates and times that no argument accounts for."""
+    tree, context = guess.draft.tree, guess.draft.tree.context
+    taken = guess.draft.past.took[:, :, : len(context.ids)].max((0, 1)) > 0
+    places = [context.tokens(reading.start, reading.end) for reading in context.readings]
+    moments = [r.value for r, (a, b) in zip(context.readings, places, strict=True) if taken[a : b + 1].all()]
+    spelt = " ".join(str(item) for step in guess.steps for value in step.args.values() for item in items(value))
+    usual = [item.schema.get("default") for item in tree.items if item.role == Role.SLOT]
+    # "Tomorrow at 3" is copied from its hour, and "the top 10" need not be copied where 10 is the default.
+    usual += [moment.date() for moment in moments if isinstance(moment, datetime) and f"{moment:%d}" in spelt]
+    for reading, (first, last) in zip(context.readings, places, strict=True):
+        taken[first : last + 1] |= any(type(value) is type(reading.value) and value == reading.value for value in usual)
+    left = [
+        context.text[reading.start : reading.end]
+        for reading, (first, last) in zip(context.readings, places, strict=True)
+        if reading.form != Form.LITERAL and last < context.request_tokens and not taken[first : last + 1].any()
+    ]
+    return list(dict.fromkeys(left))
+
+
+def is_foreign(guess: Guess) -> bool:
+    """Whether most of the request, but for its arguments, is words that the English vocabulary has only in pieces."""
+    context = guess.draft.tree.context
+    taken = guess.draft.past.took[:, :, : len(context.ids)].max((0, 1)) > 0
+    known = foreign = 0
+    for word in re.finditer(r"[^\W\d_]{3,}", context.text[: context.offsets[context.request_tokens - 1][0]]):
+        first, last = context.tokens(*word.span())
+        if not taken[first : last + 1].any():
+            is_known = first == last and word.group().isascii()
+            known, foreign = known + is_known, foreign + (not is_known)
+    return foreign > known
+
+
+def _odds(chance: float) -> float:
+    chance = min(max(float(chance), 1e-6), 1 - 1e-6)
+    return _bounded(np.log(chance / (1 - chance)))
+
+
+def _bounded(logit: float) -> float:
+    return float(np.clip(logit, -9, 9)) / 3
+
+
+class Calibration(BaseModel):
+    """
+    Attributes:
+        whole, tools: Each sign's weight, for "all of the plan is right" and for "all but its literal arguments is".
+        confidence, right: For each dev plan that could have been accepted, the surest first.
+    """
+
+    whole: dict[str, float] = {"everything": 3.0}
+    tools: dict[str, float] = {"tools": 3.0}
+    confidence: list[float] = []
+    right: list[bool] = []
+
+    def judge(self, signs: Signs) -> tuple[float, float]:
+        whole, tools = (sum(w * signs[name] for name, w in weights.items()) for weights in (self.whole, self.tools))
+        return float(1 / (1 + np.exp(-whole))), float(1 / (1 + np.exp(-max(whole, tools))))
+
+    def threshold(self, precision: float) -> float:
+        """The lowest at which a 95% lower bound on dev's precision reaches `precision`.
+
+        Where dev is too small to show that much, each plan must be that likely by itself.
+        """
+        reached = np.flatnonzero(self._lower_bounds >= precision)
+        return max(self.confidence[reached[-1]], min(precision, 0.5)) if len(reached) else precision
+
+    @cached_property
+    def _lower_bounds(self) -> np.ndarray:
+        """Wilson's, for the surest 1, 2, 3 and so on."""
+        n, wins, z = np.arange(1, len(self.right) + 1), np.cumsum(self.right), ONE_SIDED_95
+        return (wins + z**2 / 2 - z * np.sqrt(wins * (n - wins) / n + z**2 / 4)) / (n + z**2)
+
+    def fitted(
+        self, rows: Sequence[Signs], right: Sequence[bool], tools_right: Sequence[bool], pull: float
+    ) -> "Calibration":
+        """Fitted to some plans, and drawn towards this one's weights as strongly as `pull`."""
+        from orchestai.planning.logistic import logistic
+
+        names, x = list(rows[0]), np.array([list(row.values()) for row in rows])
+        whole, tools = (
+            dict(zip(names, logistic(x, np.array(y), np.array([was.get(n, 0) for n in names]), pull), strict=True))
+            for y, was in ((right, self.whole), (tools_right, self.tools))
+        )
+        new = Calibration(whole=whole, tools=tools)
+        ranked = sorted(
+            zip((round(new.judge(row)[0], 4) for row in rows), right, strict=True), key=lambda p: (-p[0], p[1])
+        )
+        return Calibration(whole=whole, tools=tools, confidence=[c for c, _ in ranked], right=[r for _, r in ranked])

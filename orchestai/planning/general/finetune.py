@@ -1,0 +1,160 @@
+"""Fine-tuning: from `general`, or from a planner that came of it, to a planner for one catalogue."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from orchestai.core.catalogue import Catalogue
+from orchestai.core.errors import InputError
+from orchestai.core.examples import Example
+from orchestai.core.progress import report_epoch
+from orchestai.core.settings.planner import IN_USE, PlannerSettings
+from orchestai.planning.checkpoint import pack
+from orchestai.planning.general.calibrate import Trial, calibrated, trials
+from orchestai.planning.general.context import Context
+from orchestai.planning.general.draft import Special
+from orchestai.planning.general.export import files_of, network_of
+from orchestai.planning.general.labels import Labels, label, values_of
+from orchestai.planning.general.outline import outline
+from orchestai.planning.general.planner import GeneralCheckpoint, GeneralPlanner
+from orchestai.planning.general.sequence import Tree
+from orchestai.planning.general.shortlist import Remembered
+from orchestai.planning.general.train import Trainer, passes
+from orchestai.planning.general.variations import Variations
+from orchestai.planning.splits import Syllabus, near_copies
+from orchestai.planning.words import WORD
+
+PARTS = {"decomposer", "graph", "graph_layers"}
+RATE = 1e-4
+PASS_TOKENS = 640  # half of pretraining's, for more updates from few examples
+MOST_REMEMBERED, MOST_HEARD = 40, 60  # values a parameter, and words a tool
+ENOUGH_DEV = 100  # differently worded requests, to set a threshold by
+PULL = 10.0
+
+
+def fine_tune(
+    catalogue: Catalogue, syllabus: Syllabus, own: PlannerSettings, seed: int, start: GeneralPlanner
+) -> GeneralPlanner:
+    """If the tuned network does worse on dev than `start` did, the result keeps the network of `start`."""
+    train, dev = syllabus.train, syllabus.dev
+    given = (PARTS | IN_USE | {"dev_share"}) & own.model_fields_set
+    epochs = own.epochs if "epochs" in own.model_fields_set else min(8, max(2, 1200 // len(syllabus.varied)))
+    settings = start.settings.model_copy(update={name: getattr(own, name) for name in given} | {"epochs": epochs})
+    several = [example for example in train if len(example.steps) > 1]
+    learnt = {
+        "seed": seed,
+        "dev_examples": len(dev),
+        "heard": _heard(train),
+        "chained": 2 * sum(any(step.after for step in example.steps) for example in several) > len(several),
+    }
+
+    def planner(source: GeneralCheckpoint, settings: PlannerSettings, **more: Any) -> GeneralPlanner:
+        card = source.card.model_copy(update=learnt | {"settings": settings.stored()} | more)
+        return GeneralPlanner(
+            replace(source, card=card, catalogue=catalogue, packed_examples=pack(train + dev)), settings
+        )
+
+    before = planner(
+        start.checkpoint, settings.model_copy(update={name: getattr(start.settings, name) for name in PARTS})
+    )
+    teacher = planner(start.checkpoint, before.settings, remembered=_remembered(train, before))
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        network = network_of(start.checkpoint, settings)
+        history = _train(Trainer(network, RATE), Lessons(syllabus.varied, teacher, Random(seed)), epochs)
+    files = files_of(network, start.tokenizer, exported=not settings.has_own_part)
+    after = planner(replace(teacher.checkpoint, files=files), settings, history=history)
+
+    tried = [(each, trials(each, dev)) for each in (after, before)]
+    changed = any(getattr(settings, name) != getattr(start.settings, name) for name in PARTS)
+    best, results = tried[0] if changed else max(tried, key=lambda pair: _handled(pair[1]))
+    return calibrated(best, results, PULL if len(near_copies(dev)) >= ENOUGH_DEV else None)
+
+
+class Lessons:
+    """Each example in turn, varied, and offered the tools that the planner would mistake for the right ones."""
+
+    def __init__(self, examples: Sequence[Example], planner: GeneralPlanner, random: Random) -> None:
+        self.examples, self.planner, self.random = examples, planner, random
+        self.variations, self.indexes = Variations(examples, random), [planner.index_for(each) for each in examples]
+        self.rivals = [
+            list(planner.needs(example, Context(example, planner.tokenizer), index))
+            for example, index in zip(examples, self.indexes, strict=True)
+        ]
+
+    def epoch(self) -> Iterator[Labels]:
+        for i in self.random.sample(range(len(self.examples)), len(self.examples)):
+            for opened in (True, False)[: 1 + (self.variations.chance(0.3) and len(self.rivals[i]) > 2)]:
+                with suppress(InputError):  # a variation may outgrow the window
+                    yield self._lesson(i, opened)
+
+    def _lesson(self, i: int, opened: bool) -> Labels:
+        example, index, random = self.examples[i], self.indexes[i], self.random
+        example = self.variations.varied(example, index.tools, self.examples)
+        right = list(dict.fromkeys(step.tool for step in example.steps))
+        others = [name for name in self.rivals[i] if name not in right]
+        others.sort(key=lambda name: self.rivals[i].index(name) * random.random() + random.random())
+        if not example.steps:  # a question about an action is to be refused beside that action's tool
+            right = list(dict.fromkeys(step.tool for step in self.examples[i].steps))
+        elif opened and others and not example.hand_over and self.variations.chance(0.06):
+            example, right = example.model_copy(update={"steps": []}), []
+        names = list(dict.fromkeys(right + others[: random.choice([0, 0, 1, 1, 2]) if opened else 4])) or others[:1]
+        tokenizer, tools = self.planner.tokenizer, [index.outline(name) for name in random.sample(names, len(names))]
+        return label(example, Tree(Context(example, tokenizer), example.inputs, tools, tokenizer, opened))
+
+
+def _train(trainer: Trainer, lessons: Lessons, epochs: int) -> list[dict[str, float]]:
+    history = []
+    with tqdm(
+        total=epochs, desc="Fine-tuning", bar_format="{l_bar}{bar}| {remaining}", leave=False, disable=None
+    ) as bar:
+        for epoch in range(epochs):
+            groups, totals = list(passes(lessons.epoch(), lessons.random, PASS_TOKENS)), Counter[str]()
+            for i, group in enumerate(groups):
+                totals.update(trainer.step(group, (epoch + i / len(groups)) / epochs))
+                bar.update(0.999 / len(groups))
+            examples, _ = totals.pop("examples"), totals.pop("tokens")
+            history.append({"epoch": epoch + 1, "loss": totals.total() / examples})
+            report_epoch(history[-1])
+    return history
+
+
+def _handled(results: Sequence[Trial]) -> int:
+    """How many best guesses are right, where no plan is the right one for a request that has none."""
+    return sum(trial.right if trial.example.is_plannable else trial.obstacle is not None for trial in results)
+
+
+def _heard(examples: Sequence[Example]) -> dict[str, str]:
+    words: dict[str, Counter[str]] = defaultdict(Counter)
+    for example in examples:
+        for step in example.steps:
+            words[step.tool].update(list(dict.fromkeys(WORD.findall(example.request.lower()))))
+    return {tool: " ".join(word for word, n in said.most_common(MOST_HEARD) if n > 1) for tool, said in words.items()}
+
+
+def _remembered(examples: Sequence[Example], planner: GeneralPlanner) -> Remembered:
+    """Values that a parameter had twice, and that could not always be copied: a constant, or New York for "NYC"."""
+    counts, uncopyable = Counter[tuple[str, str, Any]](), set()
+    for example in (example for example in examples if example.steps and not example.bare):
+        index, tokenizer = planner.index_for(example), planner.tokenizer
+        tools = [outline(index.tools[name]) for name in dict.fromkeys(step.tool for step in example.steps)]
+        labels = label(example, Tree(Context(example, tokenizer), example.inputs, tools, tokenizer, opened=True))
+        for call, (_, step, sources) in zip(example.plan.in_order(), labels.steps, strict=False):
+            assert step is not None
+            for row, found in enumerate(sources):
+                for value, each in zip(values_of(call, step, row), found, strict=False):
+                    if len(step.slot(row).key) == 1 and isinstance(value, str | int | float):
+                        counts[key := (call.tool, step.slot(row).key[0], value)] += 1
+                        uncopyable |= {key} if each == [Special.UNCOPYABLE] else set()
+    remembered: Remembered = {}
+    for (tool, parameter, value), count in counts.most_common():
+        if count > 1 and (tool, parameter, value) in uncopyable:
+            values = remembered.setdefault(tool, {}).setdefault(parameter, [])
+            values += [value] * (len(values) < MOST_REMEMBERED)
+    return remembered

@@ -1,0 +1,189 @@
+"""The general planner: shortlist, choose, decode, judge."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from tokenizers import Tokenizer
+
+from orchestai.core.catalogue import Catalogue
+from orchestai.core.errors import InputError
+from orchestai.core.examples import Request
+from orchestai.core.plan import Plan
+from orchestai.core.schema import item_of, type_of
+from orchestai.core.settings.planner import PlannerSettings
+from orchestai.core.tool import Tool
+from orchestai.planning.checkpoint import CARD, EXAMPLES, TOOLS, WEIGHTS, Checkpoint
+from orchestai.planning.general.confidence import Calibration, is_foreign, signs, unused
+from orchestai.planning.general.context import Context
+from orchestai.planning.general.decode import Guess, decode, read
+from orchestai.planning.general.draft import Verdict
+from orchestai.planning.general.engine import STAGES, Engine, OnnxEngine, Words
+from orchestai.planning.general.outline import choices
+from orchestai.planning.general.sequence import Tree
+from orchestai.planning.general.shortlist import Index, Remembered
+from orchestai.planning.planner import Planner
+from orchestai.storage.files import read_document
+
+TOKENIZER = "tokenizer.json"
+TOGETHER = 5  # closed tools that are read in one pass, as in training
+MOST_OPENED = 6
+WORTH_OPENING = -3.0  # the logit that a closed tool is needed
+WRITE_CAUTION = 2  # a plan that writes may be wrong this many times less often
+
+
+class GeneralCard(BaseModel):
+    settings: dict[str, Any]
+    seed: int = 0
+    history: list[dict[str, float]] = []
+    dev_examples: int = 0
+    dev_scores: dict[str, float] = {}
+    encoder: dict[str, Any]  # its model's configuration
+    pretraining_tokens: int
+    calibration: Calibration = Calibration()
+    heard: dict[str, str] = {}  # for each tool, words of the requests for it
+    remembered: Remembered = {}
+    chained: bool = False  # its examples put each step after the one before
+
+
+@dataclass
+class GeneralCheckpoint(Checkpoint[GeneralCard]):
+    files: dict[str, bytes]  # the weights, the tokenizer and, unless it has a user's own part, a graph for each stage
+
+    def network_files(self) -> dict[str, bytes]:
+        return self.files
+
+
+class GeneralPlanner(Planner):
+    checkpoint: GeneralCheckpoint
+
+    def __init__(self, checkpoint: GeneralCheckpoint, settings: PlannerSettings, engine: Engine | None = None) -> None:
+        super().__init__(checkpoint, settings)
+        self.card, files = checkpoint.card, checkpoint.files
+        self.tokenizer, self.words = Tokenizer.from_buffer(files[TOKENIZER]), Words(files[WEIGHTS])
+        if engine is None and "read.onnx" not in files:
+            from orchestai.planning.general.export import TorchEngine, network_of
+
+            engine = TorchEngine(network_of(checkpoint, settings))
+        self.engine: Engine = engine or OnnxEngine(files)
+
+    @classmethod
+    def open(cls, folder: Path, own: PlannerSettings) -> "GeneralPlanner":
+        paths = [folder / name for name in (WEIGHTS, TOKENIZER, *(f"{stage}.onnx" for stage in STAGES))]
+        checkpoint = GeneralCheckpoint(
+            GeneralCard.model_validate_json((folder / CARD).read_bytes()),
+            Catalogue(read_document(folder / TOOLS)),
+            (folder / EXAMPLES).read_bytes(),
+            {path.name: path.read_bytes() for path in paths if path.exists()},
+        )
+        return cls(checkpoint, checkpoint.settings(own))
+
+    @cached_property
+    def index(self) -> Index:
+        return self._index(self.catalogue)
+
+    def index_for(self, request: Request) -> Index:
+        return self.index if request.tools is None else self._index(request.catalogue(self.catalogue))
+
+    def _index(self, tools: Mapping[str, Tool]) -> Index:
+        """What was learnt of a tool holds only while the tool is as it was."""
+        known = {name for name, was in self.checkpoint.catalogue.items() if name in tools and was.is_like(tools[name])}
+        heard = {name: words for name, words in self.card.heard.items() if name in known}
+        remembered = {name: values for name, values in self.card.remembered.items() if name in known}
+        return Index(tools, heard, remembered, self.tokenizer, self.words)
+
+    @property
+    def threshold(self) -> float:
+        return self.threshold_for(writes=False)
+
+    def threshold_for(self, writes: bool) -> float:
+        if self.settings.threshold is not None:
+            return self.settings.threshold
+        return self.card.calibration.threshold(1 - (1 - self.settings.precision) / (WRITE_CAUTION if writes else 1))
+
+    def plan_one(self, request: Request) -> Plan:
+        index = self.index_for(request)
+        return self.judge(self.guess(request, index), request, index.tools)
+
+    def needs(self, request: Request, context: Context, index: Index) -> dict[str, float]:
+        """The logit that each shortlisted tool is needed, the likeliest first, from its name and description alone."""
+        names, logits = index.shortlist(context), {}
+        passes = -(-len(names) // TOGETHER)
+        for group in (names[i::passes] for i in range(passes)):
+            tree = Tree(context, request.inputs, list(map(index.outline, group)), self.tokenizer, opened=False)
+            logits |= dict(zip(group, read(self.engine, self.words, tree)["needed"][tree.tools].tolist(), strict=True))
+        return dict(sorted(logits.items(), key=lambda pair: -pair[1]))
+
+    def guess(self, request: Request, index: Index) -> Guess:
+
+        if not index.names:
+            raise InputError("the planner has no tools: give them with with_tools, or with --tools")
+        context, names = Context(request, self.tokenizer), index.names
+        if len(names) > 2:
+            logits = self.needs(request, context, index)
+            names = [name for i, name in enumerate(logits) if logits[name] > WORTH_OPENING or not i][:MOST_OPENED]
+        tree = Tree(context, request.inputs, list(map(index.outline, names)), self.tokenizer, opened=True)
+        return decode(self.engine, self.words, tree, self.settings.max_steps)
+
+    def judge(self, guess: Guess, request: Request, tools: Mapping[str, Tool]) -> Plan:
+        """A guess as a plan, with its confidence and, if it is not to be trusted, the reason."""
+        steps, verdict = guess.steps, guess.verdict
+        if self.card.chained:
+            steps = [s.model_copy(update={"after": [] if s.needs or not i else [f"s{i}"]}) for i, s in enumerate(steps)]
+        confidence, tools_confidence = self.card.calibration.judge(signs(guess, self.words))
+        missing = list(dict.fromkeys(guess.missing + guess.uncopyable))
+        threshold = self.threshold_for(any(tools[step.tool].effects != "none" for step in steps))
+        if reason := self.obstacle(guess, request, tools):
+            confidence = tools_confidence = 0.0
+        if verdict[Verdict.REFUSE] > 0.5:
+            steps, missing = [], []
+        if not reason and missing:
+            reason = "; ".join(_lack(name, guess, tools) for name in missing)
+        elif not reason and confidence < threshold:
+            doubt = "the arguments" if tools_confidence >= threshold else "the plan"
+            reason = f"unsure of {doubt}: confidence {confidence:.2f} is below the threshold of {threshold:.2f}"
+        return Plan(
+            steps=steps,
+            confidence=0.0 if missing else confidence,
+            tools_confidence=tools_confidence,
+            rest_confidence=confidence if confidence >= threshold else 0.0,
+            source="learned",
+            abstained=reason is not None,
+            reason=reason,
+            missing=missing,
+        )
+
+    def obstacle(self, guess: Guess, request: Request, tools: Mapping[str, Tool]) -> str | None:
+        """What rules a guess out, however sure the network is of it."""
+        called = [tools[step.tool] for step in guess.steps]
+        if is_foreign(guess):
+            return "the request does not seem to be in English"
+        if guess.verdict[Verdict.REFUSE] > 0.5:
+            return "the request does not seem to ask for any of these tools"
+        if guess.verdict[Verdict.PLAN] < 0.5:
+            return "the request seems to hold a condition, or a part that is beyond these tools"
+        if not guess.finished:
+            return f"the request seems to need more than the limit of {self.settings.max_steps} steps"
+        if tool := next((tool for tool in called if tool.others), None):
+            return f"{tool.name} takes arguments that its schema does not name"
+        if any(tool.effects != "none" for tool in called) and not guess.uncopyable and (left := unused(guess)):
+            return f"the plan writes, and makes no use of {left[0]!r}"
+        try:
+            Plan(steps=guess.steps).check(tools, request.inputs, partial=True)
+        except InputError as error:
+            return f"the best guess does not fit the schema: {error}"
+        return None
+
+
+def _lack(name: str, guess: Guess, tools: Mapping[str, Tool]) -> str:
+    step, _, parameter = name.partition(".")
+    tool = tools[guess.steps[int(step[1:]) - 1].tool]
+    what, schema = f"{parameter!r} for {tool.name} ({step})", tool.parameters[parameter].schema
+    if name in guess.uncopyable:
+        return f"{what} cannot be copied from the request"
+    if (kind := type_of(item_of(schema))) in ("audio", "image"):
+        return f"{what} is missing: attach an {kind} file"
+    return f"{what} is missing" + f": it is one of {', '.join(map(str, choices(schema)[:12]))}" * bool(choices(schema))

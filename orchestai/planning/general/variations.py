@@ -1,0 +1,223 @@
+"""More examples from few. Each variation changes a request in a way whose effect on the plan is known."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from orchestai.core.examples import Example
+from orchestai.core.step import Step, items, renamed
+from orchestai.core.tool import Tool
+from orchestai.planning.general.outline import choices
+
+JOINERS = [". Also, ", ". Then ", ", then ", " and ", ", and also ", "; ", ". ", "\n", ". After that, ", ", ", " + "]
+AGAIN = [". Do the same for {}.", ", and again for {}", ". Then {} too.", ". Same with {}", "; also {}", ". And {}?"]
+QUESTIONS = [
+    *(f"{opening} {{}}?" for opening in ("Am I allowed to", "What happens if I", "Is it safe to", "Why would I")),
+    *(f"{opening} {{}}?" for opening in ("Should I", "Who is able to", "Did you", "Did anyone", "Why did you")),
+    *(f"{opening} {{}}?" for opening in ("Would it cost anything to", "Do I have permission to", "Was it wrong to")),
+    *(f"{opening} {{}}" for opening in ("Don't", "Do not", "Please never", "No need to", "I don't want to")),
+    *(f"{opening} {{}}" for opening in ("I might one day", "I decided not to", "Nobody should", "I forgot why we")),
+]
+CONDITIONS = [
+    *(f"If {state}, {{}}" for state in ("it is still open", "nobody objects", "it hasn't gone out yet", "that fails")),
+    *(f"{{}} if {state}" for state in ("it is overdue", "the total is higher than usual", "they have replied")),
+    *(f"{{}} unless {state}" for state in ("it has already been done", "it costs more", "someone is using it")),
+    *(f"{{}}, but only {state}" for state in ("if it is approved", "once they confirm", "when the check passes")),
+    "Check first, and if all is well {}, otherwise tell me",
+]
+WRITES = re.compile(
+    r"(?i)(add|approve|archive|assign|block|book|buy|cancel|change|charge|clear|close|create|delete|deploy|disable|drop|"
+    r"enable|freeze|grant|invite|issue|kill|lock|mark|merge|move|order|pause|pay|post|publish|refund|reject|remove|"
+    r"rename|renew|reset|restart|revoke|schedule|sell|send|set|start|stop|suspend|transfer|turn|unlock|update) "
+)
+
+
+class Mention(NamedTuple):
+    """A literal that stands in the request just once, and apart from the others."""
+
+    step: Step
+    name: str
+    value: Any
+    start: int
+    end: int
+
+
+def mentions(example: Example) -> list[Mention]:
+    found = [
+        (step, name, value, [match.span() for match in re.finditer(_pattern(value), example.request, re.IGNORECASE)])
+        for step in example.steps
+        for name, argument in step.args.items()
+        for value in items(argument)
+        if type(value) in (str, int, float) and str(value).strip()
+    ]
+    return [
+        Mention(step, name, value, *spans[0])
+        for step, name, value, spans in found
+        if len(spans) == 1
+        and not any(
+            (other != value or key != name) and any(a < spans[0][1] and spans[0][0] < b for a, b in places)
+            for _, key, other, places in found
+        )
+    ]
+
+
+class Variations:
+    def __init__(self, examples: Iterable[Example], random: Random) -> None:
+        self.random = random
+        self.values: dict[tuple[str, type], list[Any]] = defaultdict(list)  # parameters of one name share theirs
+        self.own: dict[tuple[str, str], list[Any]] = defaultdict(list)
+        for example in examples:
+            for mention in mentions(example):
+                self.values[mention.name, type(mention.value)].append(mention.value)
+                self.own[mention.step.tool, mention.name].append(mention.value)
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def varied(self, example: Example, tools: Mapping[str, Tool], siblings: Sequence[Example]) -> Example:
+        """The example as it is, or with a few variations. `siblings` are what it may be joined with."""
+        closed = {name for s in example.steps for name, p in tools[s.tool].parameters.items() if choices(p.schema)}
+        if example.is_plannable and not example.history:
+            commands = len(example.steps) == 1 and WRITES.match(example.request) and len(example.request) < 90
+            if self.chance(0.15):
+                example = self.swap(example, closed)
+            if commands and self.chance(0.15):
+                example = self.question(example) if self.chance(0.65) else self.condition(example)
+            elif self.chance(0.07):
+                example = self.multiply(example, closed)
+            elif self.chance(0.09) and len(example.steps) < 3:
+                second = self.random.choice(siblings)
+                example = self.join(example, second) if second.tools == example.tools else example
+            elif self.chance(0.025):
+                example = self.drop(example)
+        if self.chance(0.07):
+            example = self.misspell(example)
+        return self.shorten(example) if self.chance(0.1) else example
+
+    def other(self, mention: Mention, example: Example, closed: bool) -> Any:
+        """Another value for a parameter, which the request does not hold yet. A `closed` one keeps to its tool's."""
+        pool = self.own[mention.step.tool, mention.name]
+        if not closed and self.random.random() < 0.5:
+            pool = self.values[mention.name, type(mention.value)]
+        new = self.random.choice(pool or [mention.value])
+        if not closed and (new == mention.value or self.random.random() < 0.5):
+            digits = re.sub(r"[1-9]", lambda _: str(self.random.randint(1, 9)), str(mention.value))
+            new = new if re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", str(new)) else type(mention.value)(digits)
+        return None if re.search(_pattern(new), example.request, re.IGNORECASE) else new
+
+    def swap(self, example: Example, closed: set[str]) -> Example:
+        """Other values in place of its own."""
+        for mention in sorted({m.start: m for m in mentions(example)}.values(), key=lambda m: -m.start):
+            if mention.start and (new := self.other(mention, example, mention.name in closed)) is not None:
+                example = _rewritten(example, mention, mention.start, mention.end, str(new), new)
+        return example
+
+    def drop(self, example: Example) -> Example:
+        """Leave a value out, with its quotation marks and the short word that leads to it."""
+        short = [m for m in mentions(example) if m.step.args[m.name] == m.value and len(str(m.value).split()) <= 3]
+        if not short or example.history:
+            return example
+        mention = self.random.choice(short)
+        lead = re.search(r"""(?<=\w)(\s+\w{1,4})?[\s:#$]*["'“]?$""", example.request[: mention.start])
+        end = mention.end + (example.request[mention.end : mention.end + 1] in tuple("\"'”%"))
+        return _rewritten(example, mention, lead.start() if lead else mention.start, end, "", None)
+
+    def multiply(self, example: Example, closed: set[str]) -> Example:
+        """Turn one value into several: more calls, or more items if its parameter takes a list."""
+        short = [m for m in mentions(example) if len(str(m.value).split()) <= 3 and m.start]
+        if len(example.steps) != 1 or not short:
+            return example
+        mention, step = self.random.choice(short), example.steps[0]
+        drawn = [self.other(mention, example, mention.name in closed) for _ in range(self.random.choice([1, 1, 2, 3]))]
+        if not (more := list(dict.fromkeys(value for value in drawn if value is not None))):
+            return example
+        text, is_list = example.request, isinstance(step.args[mention.name], list)
+        around = re.search(r"""["'$#]?$""", text[: mention.start]), re.match(r"""["'%]?""", text[mention.end :])
+        before, after = (match.group() if match else "" for match in around)
+        said, at = [f"{before}{value}{after}" for value in more], mention.end + len(after)
+        if not is_list and self.random.random() < 0.2 and (isinstance(mention.value, str) or len(step.args) == 1):
+            text = text.rstrip(" .?") + self.random.choice(AGAIN).format(" and ".join(said))
+        elif is_list and mention.value != step.args[mention.name][0]:
+            return example
+        else:
+            last = (
+                ", " if is_list and len(step.args[mention.name]) > 1 else self.random.choice([" and ", ", and ", " & "])
+            )
+            text = text[:at] + "".join(f", {each}" for each in said[:-1]) + last + said[-1] + text[at:]
+        values = [[mention.value, *more, *step.args[mention.name][1:]]] if is_list else [mention.value, *more]
+        steps = [Step(id=f"s{i}", tool=step.tool, args=step.args | {mention.name: v}) for i, v in enumerate(values, 1)]
+        return example.model_copy(update={"request": text, "steps": steps})
+
+    def join(self, first: Example, second: Example) -> Example:
+        """Ask for two things at once."""
+        if first.inputs or second.inputs or second.history or second.hand_over or first.bare != second.bare:
+            return first
+        if (
+            not (first.steps and second.steps)
+            or (second.now not in (None, first.now))
+            or first.request == second.request
+        ):
+            return first
+        later = [renamed(step, steps=lambda id: f"{id}+{len(first.steps)}") for step in second.steps]
+        request = first.request.rstrip(" .\n") + self.random.choice(JOINERS) + _lowered(second.request)
+        return first.model_copy(update={"request": request, "steps": first.steps + later})
+
+    def question(self, example: Example) -> Example:
+        """Speak of a command without giving it."""
+        request = self.random.choice(QUESTIONS).format(_lowered(example.request).rstrip(" .!"))
+        return example.model_copy(update={"request": request, "steps": []})
+
+    def condition(self, example: Example) -> Example:
+        request = self.random.choice(CONDITIONS).format(_lowered(example.request).rstrip(" .!"))
+        return example.model_copy(update={"request": request, "hand_over": True})
+
+    def misspell(self, example: Example) -> Example:
+        """Drop, double or swap letters, in words that are neither arguments nor names of files."""
+        kept, rate = _kept(example), self.random.choice([0.1, 0.1, 0.25])
+
+        def slip(match: re.Match[str]) -> str:
+            word = match.group()
+            if self.random.random() > rate or word.lower() in kept or re.search(r"(?i)day$|morrow|[eua]ry$|ber$", word):
+                return word
+            i = self.random.randrange(1, len(word) - 1)
+            slips = [word[i + 1], word[i] * 2 + word[i + 1], word[i + 1] + word[i]]
+            return word[:i] + self.random.choice(slips) + word[i + 2 :]
+
+        return example.model_copy(update={"request": re.sub(r"\b[a-zA-Z]{5,}\b", slip, example.request)})
+
+    def shorten(self, example: Example) -> Example:
+        """As typed in a hurry: no capitals, courtesies or articles."""
+        kept = _kept(example)
+        courtesy = r"(?i)\b(?:(?:can|could|would) you|please|i(?: would|'d) like to|i (?:need|want) to|the|an?|me) "
+        text = re.sub(courtesy, lambda m: m.group() * (m.group().split()[0].lower() in kept), example.request)
+        return example.model_copy(update={"request": text.lower().rstrip(".?") or example.request})
+
+
+def _pattern(value: Any) -> str:
+    words = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return rf"(?<![\w/@:-])(?<!\d[.,]){re.escape(words)}(?![\w/@-]|[.,:]\w)"
+
+
+def _kept(example: Example) -> set[str]:
+    return set(re.findall(r"[a-z]+", str([*example.inputs, *(list(s.args.values()) for s in example.steps)]).lower()))
+
+
+def _lowered(text: str) -> str:
+    return text if text[:2] in ("I ", "I'") or text[:2].isupper() else text[:1].lower() + text[1:]
+
+
+def _rewritten(example: Example, mention: Mention, start: int, end: int, words: str, new: Any) -> Example:
+    """The example with `words` in place of some characters, and `new` for the mention's value; None removes it."""
+
+    def changed(args: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        for name, argument in args.items():
+            values = [new if name == mention.name and each == mention.value else each for each in items(argument)]
+            if isinstance(argument, list) or values[0] is not None:
+                yield name, values if isinstance(argument, list) else values[0]
+
+    steps = [step.model_copy(update={"args": dict(changed(step.args))}) for step in example.steps]
+    return example.model_copy(
+        update={"request": example.request[:start] + words + example.request[end:], "steps": steps}
+    )
