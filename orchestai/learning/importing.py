@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from io import BytesIO
-from itertools import pairwise
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +15,8 @@ from orchestai.core.errors import InputError
 from orchestai.core.inputs import PathLike
 from orchestai.core.schema import Schema
 from orchestai.core.tool import Tool
-from orchestai.learning.conversations import ToolCall, Turn, example_of, turns_of
-from orchestai.learning.messages import Conversation, is_message, read_conversation
+from orchestai.learning.conversations import MAX_PATH, ToolCall, Turn, example_of, turns_of
+from orchestai.learning.messages import UNNAMED, Conversation, read_conversation
 from orchestai.planning.words import spaced
 from orchestai.storage.files import json_bytes, json_lines, parse_json, read_utf8, write_bytes
 from orchestai.storage.jsonl import Damaged, parse_lines
@@ -26,7 +24,6 @@ from orchestai.storage.jsonl import Damaged, parse_lines
 IMPORTED = "imported"  # the tag of an example that an LLM made and nobody confirmed
 TOOLS, EXAMPLES = "tools.json", "examples.jsonl"
 MAX_FIELDS = 50
-MAX_RESULT_DEPTH = 4
 CHARACTERS_A_TOKEN = 4
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
@@ -41,9 +38,8 @@ class Imported:
     first_lines: dict[str, int] = field(default_factory=dict)  # where each reason first applies
 
     def skip(self, reason: object, line: int) -> None:
-        reason = re.sub(r"^message \d+: ", "a message ", str(reason))
-        self.skipped[reason] += 1
-        self.first_lines.setdefault(reason, line)
+        self.skipped[str(reason)] += 1
+        self.first_lines.setdefault(str(reason), line)
 
     def __str__(self) -> str:
         lines = [f"{self.examples:,} examples over {self.tools:,} tools; {self.skipped.total():,} skipped."]
@@ -62,7 +58,7 @@ class _Found:
     line: int
     id: str
     conversation: Conversation  # without its messages, and with its tools' names
-    planning: dict[str, Any]  # the model, and the tokens that it spent on making the calls
+    tools_size: int  # of their definitions, in characters
     asks: bool = False  # its reply is a question, whose answer led to calls
 
 
@@ -85,9 +81,10 @@ def import_conversations(path: PathLike, out: PathLike, *, out_of_scope: bool = 
             done.skip(reason, found.line)
             continue
         row = {"id": found.id, **example.model_dump(mode="json", exclude_defaults=True), "tags": [IMPORTED]}
-        if not found.turn.calls and 0 < len(found.conversation.tools) < len(catalogue):
-            row["tools"] = found.conversation.tools  # another line's tools may be able to do it
-        rows.append(row | {"planning": found.planning})
+        offered = [name for name in found.conversation.tools if name in catalogue]
+        if not found.turn.calls and 0 < len(offered) < len(catalogue):
+            row["tools"] = offered  # another line's tools may be able to do it
+        rows.append(row | {"planning": _planning(found)})
         done.handed_over += example.hand_over
     done.examples, done.tools = len(rows), len(catalogue)
     if not rows or not catalogue:
@@ -106,40 +103,44 @@ def import_conversations(path: PathLike, out: PathLike, *, out_of_scope: bool = 
 
 def _read(path: PathLike, done: Imported) -> tuple[dict[str, Tool], list[_Found]]:
     """Each tool's latest definition, and each turn once: a log of API calls repeats a turn as it grows, and after."""
+
+    @cache  # most lines repeat the same definitions
+    def defined(text: str) -> Tool | None:
+        with suppress(InputError):
+            return Tool.from_definition(json.loads(text))
+        return None
+
     definitions: dict[str, Tool] = {}
-    parsed: dict[str, Tool | None] = {}  # most lines repeat the same definitions
     turns: dict[bytes, _Found] = {}
     unfinished: set[bytes] = set()
+    stored: dict[str, list[Any]] = {}
     for line, row in _rows(path):
         try:
             if isinstance(row, Damaged):
                 raise InputError("not valid JSON")
-            conversation = read_conversation(row)
+            conversation = read_conversation(row, stored)
             if not (own := list(turns_of(conversation.messages))):
                 raise InputError("no request from the user")
         except InputError as reason:
             done.skip(reason, line)
             continue
-        tools, size = {}, 0
-        for definition in conversation.tools:
-            if (text := json.dumps(definition)) not in parsed:
-                parsed[text] = None
-                with suppress(InputError):
-                    parsed[text] = Tool.from_definition(definition)
-            if tool := parsed[text]:
-                tools[tool.name], size = tool, size + len(text)
+        texts = list(map(_compact, conversation.tools))
+        tools = {tool.name: tool for tool in map(defined, texts) if tool}
         definitions |= tools
-        about = conversation._replace(messages=[], tools=list(tools))
-        for number, (turn, following) in enumerate(pairwise([*own, None]), 1):
-            assert turn
+        if conversation.cut_short:
+            done.skip("its reply failed, or was cut short", line)
+            unfinished.update(_stages(own.pop()))
+        last = conversation._replace(messages=[], tools=list(tools))
+        for number, turn in enumerate(own, 1):
             *stages, key = _stages(turn)
             unfinished.update(stages)
-            if key not in turns:
-                planning = _planning(turn, size, about.model, None if following else about.usage)
-                turns[key] = _Found(turn, line, f"{line}.{number}" if len(own) > 1 else f"{line}", about, planning)
-            done.repeated += 1
-            if following and not turn.calls and any("?" in message["content"] for message in turn.replies):
-                turns[key].asks |= bool(following.calls)
+            about = last if number == len(own) and not last.cut_short else last._replace(usage=None)
+            id = f"{line}.{number}" if len(own) > 1 else str(line)
+            found = turns.setdefault(key, _Found(turn, line, id, about, sum(map(len, texts))))
+            found.turn = max(found.turn, turn, key=lambda each: len(each.history))  # an agent may trim its history
+            if number < len(own) and not turn.calls and any("?" in message["content"] for message in turn.replies):
+                found.asks |= bool(own[number].calls)
+        done.repeated += len(own)
     whole = [found for key, found in turns.items() if key not in unfinished]
     done.repeated -= len(whole)
     return definitions, whole
@@ -151,30 +152,35 @@ def _rows(path: PathLike) -> Iterator[tuple[int, Any]]:
     try:
         whole = parse_json(data, path)
     except InputError:
-        return parse_lines(BytesIO(data), path)
-    return enumerate(whole if isinstance(whole, list) and not any(map(is_message, whole)) else [whole], 1)
+        return parse_lines(data.splitlines(), path)
+    match whole:
+        case [list() | {"messages": _} | {"conversations": _} | {"input": _} | {"request": _} | {"body": _}, *_]:
+            return enumerate(whole, 1)
+    return enumerate([whole], 1)
 
 
 def _stages(turn: Turn) -> Iterator[bytes]:
-    """A digest of the turn as it was after each of its messages."""
-    digest = hashlib.sha256(json.dumps(turn.request).encode())
-    yield digest.digest()
-    for message in turn.replies:
-        calls = [(call["id"].partition("#")[0], call["function"]) for call in message.get("tool_calls", ())]
-        digest.update(json.dumps(calls or message["content"]).encode())
+    """A digest of the turn as it was asked, after each call and, if it has ended in words, at its end."""
+    calls = [call for message in turn.replies for call in message.get("tool_calls", ())]
+    parts = [turn.request, *([call["id"].partition(UNNAMED)[0], call["function"]] for call in calls)]
+    ended = turn.replies and turn.replies[-1].keys() == {"role", "content"}
+    digest = hashlib.sha256()
+    for part in [*parts, [call.failed for call in turn.calls]] if ended else parts:
+        digest.update(json.dumps(part).encode())
         yield digest.digest()
 
 
-def _planning(turn: Turn, size: int, model: str | None, usage: tuple[int, int] | None) -> dict[str, Any]:
-    """What the replies that made calls read and wrote. `size` is that of the tools' definitions, in characters."""
-    size, read, written = size + _size([turn.history, turn.request]), 0, 0
-    for message in turn.replies:
-        if "tool_calls" in message:
-            read, written = read + size, written + _size(message["tool_calls"])
-        size += _size(message)
-    is_last_alone = {call.round for call in turn.calls} == {len(turn.replies) - 1}
-    tokens = usage if usage and is_last_alone else (read // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN)
-    return {"model": model, "tokens_in": tokens[0], "tokens_out": tokens[1]}
+def _planning(found: _Found) -> dict[str, Any]:
+    """The model, and the tokens that the replies which made calls read and wrote."""
+    turn, usage = found.turn, found.conversation.usage
+    if not usage or {call.round for call in turn.calls} != {len(turn.replies) - 1}:
+        size, read, written = found.tools_size + len(_compact([turn.history, turn.request])), 0, 0
+        for message in turn.replies:
+            if "tool_calls" in message:
+                read, written = read + size, written + len(_compact(message["tool_calls"]))
+            size += len(_compact(message))
+        usage = read // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN
+    return {"model": found.conversation.model, "tokens_in": usage[0], "tokens_out": usage[1]}
 
 
 def _catalogue(definitions: Mapping[str, Tool], turns: list[_Found]) -> Catalogue:
@@ -193,11 +199,11 @@ def _catalogue(definitions: Mapping[str, Tool], turns: list[_Found]) -> Catalogu
             takes = _schema([call.args for call in calls], fields=None)
             required = [key for key in takes["properties"] if all(key in call.args for call in calls)]
             definition = {"name": name, "description": spaced(name), "inputSchema": takes | {"required": required}}
+        takes = definition["inputSchema"]
         # Strict mode lists every parameter as required, and passes null for one that is left out.
-        takes, nulls = definition["inputSchema"], {k for call in calls for k, v in call.args.items() if v is None}
-        nulls &= {
-            key for key in nulls if name not in definitions or '"null"' in json.dumps(takes["properties"].get(key))
-        }
+        nulls = {key for call in calls for key, value in call.args.items() if value is None}
+        if name in definitions:
+            nulls = {key for key in nulls if '"null"' in json.dumps(takes["properties"].get(key))}
         takes = takes | {"required": [key for key in takes.get("required", ()) if key not in nulls]}
         returns = definition.get("outputSchema") or _schema([call.result for call in calls])
         with suppress(InputError):  # a name or a field that no tool may have
@@ -209,7 +215,7 @@ def _schema(values: list[Any], depth: int = 0, fields: int | None = MAX_FIELDS) 
     """The type that these values share, with a record's commonest `fields`."""
     values = [value for value in values if value is not None]
     types = {JSON_TYPES[type(value)] for value in values}
-    if len(types := {"number"} if types == {"integer", "number"} else types) != 1 or depth > MAX_RESULT_DEPTH:
+    if len(types := {"number"} if types == {"integer", "number"} else types) != 1 or depth > MAX_PATH:
         return {}
     schema: Schema = {"type": types.pop()}
     if schema["type"] == "object":
@@ -223,5 +229,5 @@ def _schema(values: list[Any], depth: int = 0, fields: int | None = MAX_FIELDS) 
     return schema
 
 
-def _size(content: Any) -> int:
-    return len(json.dumps(content, separators=(",", ":"), ensure_ascii=False))
+def _compact(content: Any) -> str:
+    return json.dumps(content, separators=(",", ":"), ensure_ascii=False)

@@ -166,6 +166,8 @@ def test_strict_modes_null_is_an_argument_left_out():
         "An error occurred while running the tool. Please try again. Error: down",
         "Error executing tool find: down",
         "TimeoutError: down",
+        "Input validation error: 'name' is a required property",
+        {"success": False},
     ],
 )
 def test_a_call_that_failed_and_was_made_again_is_not_taught(failure):
@@ -185,7 +187,10 @@ PETS = ("find", {"name": "Ada"}, {"pets": [{"id": "cat-17"}, {"id": "dog-18"}], 
         ("Mail Ada's oldest pet", [[PETS], [("mail", {"to": "cat-17", "name": "Ada"}, "")]]),
         ("Pay half of what Ada owes", [[PETS], [("pay", {"count": 250}, "")]]),
         ("Mail Ada her address", [[FIND], [("mail", {"to": "It is ada@example.org.", "name": "Ada"}, "")]]),
+        ("Pay a tenth of what Ada owes", [[PETS], [("pay", {"count": 50}, "")]]),
+        ("Mail Ada, provided that she is here", [[FIND], [MAIL]]),
         ("Wait for Ada", [[FIND], [FIND]]),
+        ("Find Ada Lovelace", [[("find", {"name": "Ada"}, "Too many")], [("find", {"name": "Ada Lovelace"}, ADA)]]),
     ],
 )
 def test_calls_that_were_decided_from_a_result_are_handed_over(asked, rounds):
@@ -193,8 +198,51 @@ def test_calls_that_were_decided_from_a_result_are_handed_over(asked, rounds):
     assert example.hand_over and not example.steps and done.handed_over == 1
 
 
-def test_a_polite_if_is_no_condition():
-    assert len(imported(talk("If you can, mail Ada", [FIND], [MAIL]))[2][0].steps) == 2
+@pytest.mark.parametrize(
+    ("asked", "rounds"),
+    [
+        ("If you can, mail Ada", [[FIND], [MAIL]]),
+        ("Mail Ada: come if it rains", [[("mail", {"to": "Ada", "name": "Come if it rains."}, "sent")]]),
+        ("If I pay 1,200, what is left?", [[("pay", {"count": 1200}, 7)]]),
+        ("Find Ada and pay twelve", [[PETS], [("pay", {"count": 12}, "paid")]]),
+        ("Find Ada, then Bo", [[FIND], [("find", {"name": "Bo"}, ADA)]]),
+    ],
+)
+def test_calls_that_the_request_alone_decides_are_a_plan(asked, rounds):
+    row = talk(asked, *rounds)
+    row["messages"][-1] |= {"content": 'Action: done.\n```json\n{"name": "Ada"}\n```', "interaction": "last"}
+    assert [step.tool for step in imported(row)[2][0].steps] == [call[0] for calls in rounds for call in calls]
+
+
+def test_the_only_item_of_a_list_is_a_path():
+    _, _, [example] = imported(talk("Mail Ada's cat", [FIND], [("mail", {"to": "cat-17", "name": "Ada"}, "")]))
+    assert example.steps[1].args["to"] == {"$step": "s1", "field": "pets.0.id"}
+
+
+def test_a_call_about_something_else_is_no_retry():
+    done, _, examples = imported(
+        talk("Find Ada", [FIND]), talk("Find Bo and Ada", [("find", {"name": "Bo"}, "Error: down")], [FIND])
+    )
+    assert len(examples) == 1 and done.skipped == {"a call failed": 1}
+
+
+@pytest.mark.parametrize(
+    "response", [{"error": {"code": 500}}, {"choices": [{"message": {"content": "I w"}, "finish_reason": "length"}]}]
+)
+def test_a_turn_that_broke_off_is_not_taught_from_its_earlier_lines(response):
+    whole = talk("Mail Ada", [FIND], [MAIL])
+    first, second = (whole | {"messages": whole["messages"][:end]} for end in (3, 4))
+    _, _, examples = imported(talk("Find Ada", [FIND]), first, {"request": second, "response": response})
+    assert [example.request for example in examples] == ["Find Ada"]
+
+
+def test_responses_that_name_the_one_before_are_one_conversation():
+    ask, find, found, mail, _ = spelt("responses", "Mail Ada", [[FIND], [MAIL]])["input"]
+    _, _, [example] = imported(
+        {"request": {"input": ask["content"]}, "response": {"id": "r1", "output": [find]}},
+        {"request": {"input": [found], "previous_response_id": "r1"}, "response": {"id": "r2", "output": [mail]}},
+    )
+    assert [step.needs for step in example.steps] == [[], ["s1"]]
 
 
 def test_what_came_before_a_request_is_its_history():
