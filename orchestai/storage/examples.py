@@ -34,8 +34,8 @@ def read_examples(source: Examples, catalogue: Catalogue) -> list[Example]:
                 for s in example.steps
             ]
             example = example.model_copy(update={"steps": steps})
-        example.plan.check(tools, example.inputs, partial=True)
-        return teachable(example)
+        (example := teachable(example)).plan.check(tools, example.inputs, partial=True)
+        return example
 
     is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
     parts = sorted(Path(str(source)).glob("*.jsonl")) if is_folder else [source]
@@ -46,8 +46,8 @@ def read_examples(source: Examples, catalogue: Catalogue) -> list[Example]:
 
 
 def teachable(example: Example) -> Example:
-    """A redacted argument that is not copied from the request must not be learnt, so its call is handed over."""
-    if REDACTED not in example.request and any(REDACTED in str(step.args) for step in example.steps):
+    """A redacted argument must not be learnt, so its call is handed over."""
+    if any(REDACTED in str(step.args) for step in example.steps):
         return example.model_copy(update={"steps": [], "hand_over": True})
     return example
 

@@ -19,9 +19,9 @@ MIN_SECRET_LENGTH = 8
 MAX_ECHOES = 32  # of a record's secret fields, how many are also looked for in its other text
 
 # Under the first names any text is a secret. Under the second only a random one is: a token may be DOGE.
-_SURE = r"pass(?:word|wd|phrase)|secret|(?:api|secret|private|access|signing|encryption)[_-]?key"
+_SURE = r"pass(?:word|wd|phrase)|secret|(?:api|secret|private|access|account|master|signing|encryption)[_-]?key"
 _SURE += r"|(?:access|refresh|auth|api|session|bearer)[_-]?token"
-_LIKELY = r"token|authorization|credentials?|cookie"
+_LIKELY = r"token|authorization|credentials?|cookie|pwd|(?:^|_)pass|passwords|secrets|api[_-]?keys"
 _PREFIXES = r"sk-|[sr]k_(?:live|test)_|gsk_|hf_|xai-|gh[pousr]_|github_pat_|glpat-|pypi-|xox[a-z]-|AKIA|AIza|ya29\."
 
 # Each has one group, the secret. detect-secrets lacks LLM providers' keys, and finds the rest only in source code.
@@ -50,6 +50,8 @@ _DETECTORS = {
     "square_oauth": "SquareOAuthDetector",
     "stripe": "StripeDetector",
 }
+# What a field of a likely name must hold: a scheme, a long word, or letters and digits by turns; no address or path.
+_CREDENTIAL = r"(?i)(basic|bearer|token) .+|(?!0x|/)(\S{24}.*|(?=\D*\d)\S{12,}|(?=\S{8})\S*?\d[a-z]+\d\S*)"
 _LONG_WORD = r"[A-Zg-z][A-Za-z0-9]{14}|[0-9a-f]{32}-us|eyJ"  # what those detect holds one; they are slow to import
 _HINT = rf"{_LONG_WORD}|{_PREFIXES}|PRIVATE KEY|://|[Bb]earer |Basic |(?i:{_SURE}|{_LIKELY}|key|sig|signature)"
 _HINT += r"\\*[\"']?\s*[:=]"
@@ -108,10 +110,10 @@ class Redactor:
             return {self._walk(key, "", []): self._walk(item, str(key), echoes) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self._walk(item, name, echoes) for item in value]
-        if not isinstance(value, str):
-            return value
         if _is_secret_field(name, value):
             return REDACTED
+        if not isinstance(value, str):
+            return value
         for secret in echoes:
             value = value.replace(secret, REDACTED)
         return self.text(value)
@@ -124,14 +126,16 @@ def _under_secret_names(value: Any, name: str = "") -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _under_secret_names(item, name)
-    elif isinstance(value, str) and _is_secret_field(name, value):
-        yield value
+    elif _is_secret_field(name, value):
+        yield str(value)
 
 
-def _is_secret_field(name: str, value: str) -> bool:
-    if not value or value in (REDACTED, "[omitted]") or not (found := _secret_name(name[-40:])):
+def _is_secret_field(name: str, value: Any) -> bool:
+    if not (found := _secret_name(name[-40:])) or value in ("", REDACTED, "[omitted]"):
         return False
-    return bool(found[1] or re.match(r"(?i)(basic|bearer|token) \S+$", value) or _is_random(value))
+    if not isinstance(value, str):
+        return bool(found[1]) and type(value) is int and value > 999  # a PIN
+    return bool(found[1] or re.fullmatch(_CREDENTIAL, value[:64]))
 
 
 @lru_cache(maxsize=4096)
@@ -147,7 +151,8 @@ def _is_secret_variable(name: str) -> bool:
 def _is_random(value: str, run: int = 8) -> bool:
     """Whether it has a long run of mixed letters and digits. A blockchain's address is public."""
     words = [] if value.startswith("0x") else re.findall(rf"[A-Za-z0-9]{{{run},}}", value)
-    return any((not word.isalpha() and not word.isdigit()) or re.search("[a-z][A-Z]|[A-Z]{16}", word) for word in words)
+    mixed = (word for word in words if not word.isdigit())
+    return any(not word.isalpha() or re.search("[a-z][A-Z]|[A-Z]{16}|.{20}", word) for word in mixed)
 
 
 def _blanked(pattern: Any, data: bytes, if_random: bool = False) -> bytes:

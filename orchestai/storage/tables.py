@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from datetime import date, time
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +71,16 @@ def _sheet(path: PathLike) -> list[list[Any]]:
     check_workbook(data := read_bytes(path), path)
     try:
         sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
-        return sheet.to_python(skip_empty_area=False)
+        return [list(map(_as_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook: {error}") from None
+
+
+def _as_shown(cell: Any) -> Any:
+    """A workbook holds the id 7 as 7.0, and a date as no type of JSON's."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return cell.isoformat() if isinstance(cell, date | time) else cell
 
 
 def _csv_text(data: bytes, path: PathLike) -> str:

@@ -22,6 +22,8 @@ ROWS = [{"request": "Invite Zoë, please", "steps": ["find_contact", "invite"]},
             "a.csv",
             "Mine;\r\n\r\nRequest;STEPS\r\nInvite Zoë, please;Find_Contact > Invite\r\n;\r\nSing;".encode("cp1252"),
         ),
+        ("a.csv", 'Request\nrequest,steps\n"Invite Zoë, please",find_contact>invite\nRequest,Steps\nSing,'.encode()),
+        ("a.jsonl", "\r".join(map(json.dumps, ROWS)).encode()),
         ("a.txt", "steps\trequest\nfind_contact -> invite\tInvite Zoë, please\n\tSing\n".encode("utf-16")),
     ],
 )
@@ -45,6 +47,7 @@ def test_every_bad_line_is_reported_at_once(tmp_path):
         ("a.jsonl", '{"request": "x"}', "line 1: no 'steps' field"),
         ("a.jsonl", "", "holds no examples"),
         ("a.csv", "request,steps\nHi, Ada,invite", "line 2: more cells than columns"),
+        ("a.csv", "request,steps,Steps\nx,invite,", "two columns are named 'steps'"),
         ("a.csv", "ask,plan\nx,invite", "no header row"),
     ],
 )

@@ -61,6 +61,7 @@ def test_no_writer_stores_a_secret_wherever_it_stands(seed):
     "value",
     [
         {"token": "DOGE", "authorization": "approved", "tokens_in": 5, "key": "C minor"},
+        [{"token": "PancakeSwap"}, {"token": "USDT2024"}, {"pwd": "/home/ada/experiments/run-2031"}, {"secret": 42}],
         {"token": "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"},
         {"properties": {"password": {"type": "string"}}, "password": {"$step": "s1"}},
         "Reset my password: I forgot it. Basic arithmetic, and the Bearer certificates of task-management-for-2031",
@@ -77,6 +78,22 @@ def test_an_ordinary_value_is_left_alone(value, monkeypatch):
 def test_a_field_named_like_a_secret_goes_and_so_does_its_echo(name):
     record = json.dumps({"request": "Log in with hunter2", "args": {name: "hunter2"}}).encode()
     assert json.loads(Redactor().json(record)) == {"request": f"Log in with {REDACTED}", "args": {name: REDACTED}}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"password": 73914},
+        {"token": "t9x2k4aa"},
+        {"token": "tok_abc123_xyz789"},
+        {"db_pass": noise(12) + "1"},
+        {"api_keys": [noise(30)]},
+        {"note": "Use sk-" + noise(30, letters=string.ascii_lowercase)},
+        {"note": f"AccountName=ada;AccountKey={noise(30)}==;"},
+    ],
+)
+def test_a_secret_of_no_known_shape_goes_by_its_name(record):
+    assert REDACTED in Redactor().json(json.dumps(record).encode()).decode()
 
 
 def test_keys_are_known_from_dotenv_and_from_api_key_env(monkeypatch):
