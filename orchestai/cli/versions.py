@@ -29,7 +29,7 @@ def list_versions(
     of: Any = kind
     found = _store().list(of)
     lines = [f"{each.id:<24} {each.status:<12} {each.created[:16]}  {_verdict(each)}".rstrip() for each in found]
-    print(json.dumps(list(map(described, found))) if as_json else "\n".join(lines) or "No versions yet.")
+    print(json.dumps(list(map(described, found))) if as_json else _shown(lines) or "No versions yet.")
 
 
 @versions.command()
@@ -48,7 +48,7 @@ def diff(id: Id, other: Annotated[str | None, Argument(metavar="[OTHER]")] = Non
 @versions.command()
 def approve(
     id: Id,
-    force: Annotated[bool, Option("--force", help="Even if it did not pass the gate against what is live.")] = False,
+    force: Annotated[bool, Option("--force", help="Even if the gate refused it, or it was undone.")] = False,
     reason: Reason = "",
 ) -> None:
     """Make a version live. The next run uses it, on a running server too."""
@@ -81,13 +81,20 @@ def audit(as_json: AsJson = False) -> None:
     for entry in entries:
         line = "{time:.19}Z  {who}  {action} {version}".format_map(entry) + " (forced)" * entry.get("forced", False)
         lines.append(f"{line}  {entry['reason']}".rstrip())
-    print(json.dumps(entries) if as_json else "\n".join(lines) or "Nothing has been done yet.")
+    print(json.dumps(entries) if as_json else _shown(lines) or "Nothing has been done yet.")
 
 
 def _store() -> "Versions":
     from orchestai.storage.versions import Versions
 
     return Versions()
+
+
+def _shown(lines: list[str]) -> str:
+    """A reason can neither steer the terminal nor pass for a line of its own."""
+    from orchestai.core.errors import one_line
+
+    return "\n".join(map(one_line, lines))
 
 
 def _verdict(version: "Version") -> str:

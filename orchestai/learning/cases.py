@@ -1,7 +1,7 @@
 """Cases: the arguments of a call, with the result that is `expected` of it."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from orchestai.core.schema import type_of
 from orchestai.core.step import Step
 from orchestai.core.tool import Parameter, Tool
 from orchestai.execution.arguments import Resolver
-from orchestai.execution.log import OMITTED
+from orchestai.execution.log import OMITTED, ExecutionLog
 from orchestai.planning.asking import read_answer
 from orchestai.storage.tables import column_name, read_table
 
@@ -21,9 +21,11 @@ Cases = PathLike | Iterable[Mapping[str, Any]]
 
 
 def read_cases(source: Cases, required: Collection[str], tool: Tool | None = None) -> list[Case]:
-    """Rows of a table or a list. Cells under a `tool`'s parameters are read as their types."""
+    """Rows of a table or a list, with the `required` columns. Cells under a `tool`'s parameters take their types."""
+    parameters = tool.parameters if tool else {}
+    required = list(dict.fromkeys([*(name for name in parameters if parameters[name].required), *required]))
     if isinstance(source, str | os.PathLike):
-        spelling = {column_name(name): name for name in [*required, *(tool.parameters if tool else ())]}
+        spelling = {column_name(name): name for name in [*required, *parameters]}
         table = read_table(source, list(map(column_name, required)))
         rows = [(f"{source}, line {line}", {spelling.get(k, k): v for k, v in row.items()}) for line, row in table]
     else:
@@ -31,10 +33,11 @@ def read_cases(source: Cases, required: Collection[str], tool: Tool | None = Non
     problems = []
     for where, case in rows:
         problems += [f"{where}: no {name!r}" for name in required if case.get(name) in (None, "")]
-        for name, parameter in tool.parameters.items() if tool else ():
+        for name, parameter in parameters.items():
             try:
-                if (cell := case.pop(name, None)) not in (None, ""):
-                    case[name] = read_answer(cell, parameter)
+                if (cell := case.pop(name, None)) not in (None, ""):  # a spreadsheet makes numbers of some texts
+                    is_text = type_of(parameter.schema) == "string" and type(cell) in (int, float)
+                    case[name] = read_answer(str(cell) if is_text else cell, parameter)
             except InputError as error:
                 problems.append(f"{where}: {error}")
     if problems or not rows:
@@ -42,26 +45,19 @@ def read_cases(source: Cases, required: Collection[str], tool: Tool | None = Non
     return [case for _, case in rows]
 
 
-def logged_cases(records: Iterable[Mapping[str, Any]], tool: Tool) -> list[Case]:
-    """A tool's logged calls. Those that read an attachment, or text that the log left out, cannot be made again."""
-    cases = []
-    for record in records:
-        with suppress(KeyError, TypeError):  # a run that never began, or a damaged line
-            for step in record["plan"]["steps"]:
-                if step["tool"] == tool.name and record["steps"][step["id"]]["status"] != "skipped":
-                    with suppress(KeyError, ValueError, OrchestAIError):
-                        cases.append(_resolved(Step.model_validate(step), record["steps"], tool))
-    return cases
-
-
-def _resolved(step: Step, logged: Mapping[str, Any], tool: Tool) -> Case:
-    results = {name: StepResult("ok", logged[name]["output"]) for name in step.needs}
-    stored_apart = any(isinstance(result.output, dict) and "$file" in result.output for result in results.values())
-    args = Resolver(tool, {}, results)(step)
-    lacking = any(args.get(name) in (None, "") for name, parameter in tool.parameters.items() if parameter.required)
-    if stored_apart or OMITTED in str(args) or lacking:
-        raise KeyError(step.id)
-    return args
+def logged_calls(log: ExecutionLog, tools: Mapping[str, Tool]) -> Iterator[tuple[str, Step, Case]]:
+    """The run, step and arguments of each call of these tools, unless it read an attachment or omitted text."""
+    unreadable = suppress(LookupError, TypeError, ValueError, OrchestAIError)  # also if damaged, or the tool changed
+    for record in log:
+        for logged in record["plan"].get("steps") or ():
+            with unreadable:
+                tool, ended = tools[logged["tool"]], record["steps"]
+                step = Step.model_validate(logged)
+                results = {name: StepResult("ok", log.output(ended[name])) for name in step.needs}
+                args = Resolver(tool, {}, results)(step)
+                given = all(args.get(name) not in (None, "") for name, p in tool.parameters.items() if p.required)
+                if given and ended[step.id]["status"] != "skipped" and OMITTED not in str(args):
+                    yield record["run_id"], step, args
 
 
 def check_repeatable(tool: Tool) -> None:
@@ -69,9 +65,7 @@ def check_repeatable(tool: Tool) -> None:
     if tool.effects == "unsafe":
         raise InputError(f"{tool.name} is unsafe to repeat, and every case would run it; set its effects if it is not")
     if tool.effects != "none" and tool.confirm:
-        raise InputError(
-            f"{tool.name} writes, and every case would run it unasked; give it confirm=False to allow that"
-        )
+        raise InputError(f"{tool.name} writes, and every case would run it unasked; confirm=False allows that")
 
 
 def arguments(case: Case, tool: Tool) -> dict[str, Any]:

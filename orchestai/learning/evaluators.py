@@ -53,18 +53,22 @@ def evaluator_named(part: str | Evaluator) -> Evaluator:
     return evaluator
 
 
+def is_bad_reply(error: str | None) -> bool:
+    """Whether a failed call was the model's own doing, and so scores 0. An outage says nothing of the model."""
+    return bool(re.search("its reply|its reasoning|it refused|the tool's check|gave no answer within", error or ""))
+
+
 def name_of(evaluator: str | Evaluator) -> str:
     return evaluator if isinstance(evaluator, str) else getattr(evaluator, "__name__", type(evaluator).__name__)
 
 
 def judge(evaluator: Evaluator, output: Any, case: Case) -> Verdict:
     """An evaluator's verdict, validated. Whatever goes wrong in it is raised with its name."""
-    name = name_of(evaluator)
     try:
         said = evaluator(output, case)
     except Exception as error:
-        raise OrchestAIError(f"the evaluator {name} failed: {type(error).__name__}: {error}") from error
-    return verdict_of(said, name)
+        raise OrchestAIError(f"the evaluator {name_of(evaluator)} failed: {type(error).__name__}: {error}") from error
+    return verdict_of(said, name_of(evaluator))
 
 
 def verdict_of(said: Any, name: str) -> Verdict:

@@ -9,21 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from orchestai.core.catalogue import Catalogue
-from orchestai.core.errors import OrchestAIError
 from orchestai.core.examples import Example, Request
 from orchestai.core.policy import query_of
-from orchestai.core.result import StepResult
-from orchestai.core.step import Step
-from orchestai.execution.arguments import Resolver
+from orchestai.core.records import LogRecord
 from orchestai.execution.log import OMITTED, ExecutionLog
-from orchestai.learning.feedback import Feedback, context_of
+from orchestai.learning.cases import logged_calls
+from orchestai.learning.feedback import Feedback, request_of
 from orchestai.learning.receipts import digest
 from orchestai.planning.words import wording
 from orchestai.storage.examples import teachable
 
 MAX_QUERY_CHARACTERS = 2000
 MISFITS = "plans that do not fit these tools"
-Record = dict[str, Any]
 Key = tuple[str, tuple[tuple[str, str], ...], str]  # a request's wording, its inputs and its history
 
 
@@ -64,9 +61,8 @@ class Experience:
     def add(self, label: Label) -> None:
         """A later label replaces an earlier one, unless only the earlier was confirmed."""
         known = self.labels.get(key := key_of(label.example))
-        if (key not in self.wrong or self.stands(label.example)) and (
-            label.confirmed or not (known and known.confirmed)
-        ):
+        outranked = known and known.confirmed and not label.confirmed
+        if not outranked and (key not in self.wrong or self.stands(label.example)):
             self.labels[key] = label
 
     def __str__(self) -> str:
@@ -124,7 +120,7 @@ def gather(
         if each.step is not None and each.score is not None:
             scores.setdefault(each.run_id, {})[each.step] = each.score
 
-    judged: dict[int, tuple[Record, Feedback]] = {}
+    judged: dict[int, tuple[LogRecord, Any, Feedback, str | None]] = {}
     for record in log:
         found.runs += not record.get("resumed")
         turn, remark = remarks.get(record["run_id"], (0, None))
@@ -139,19 +135,18 @@ def gather(
                 continue
             found.requests[_key(record["request"], record["inputs"], record.get("history"))] = record["request"]
             if remark:
-                asked = {name: record[name] for name in ("request", "inputs", "plan")}
-                judged[turn] = asked | context_of(record) | _source(record), remark
+                judged[turn] = request_of(record), record["plan"].get("steps"), remark, _handed_over_by(record)
                 continue
             if fallbacks and record["plan"].get("source") == "llm" and record["status"] == "ok":
                 found.evidence += 1
                 if example := _example(record, record["plan"]["steps"], catalogue, found):
-                    found.add(Label(example, False, _source(record)["handed_over_by"]))
+                    found.add(Label(example, False, _handed_over_by(record)))
             if rated and (example := _example(record, record["plan"]["steps"], catalogue, found)):
                 found.rewards.append((example, sum(rated.values()) / len(rated)))
         except (KeyError, TypeError, AttributeError, ValueError):  # whole as JSON, but not as a run
             found.skipped["damaged lines"] += 1
     for turn in sorted(judged):
-        _heed(found, *judged[turn], catalogue)
+        _heed(found, catalogue, *judged[turn])
     found.evidence += len(found.outcomes)
     found.skipped["damaged lines"] += log.damaged
     return found
@@ -159,25 +154,24 @@ def gather(
 
 def queries_of(outcomes: Sequence[Outcome], log: ExecutionLog, catalogue: Catalogue) -> list[str]:
     """What each outcome's worker was given. This reads the log again, since holding every output would not do."""
-    runs, wanted = {each.run_id for each in outcomes}, {each[:2] for each in outcomes}
-    found: dict[tuple[str, str], str] = {}
-    for record in (record for record in log if record["run_id"] in runs):
-        with suppress(KeyError, TypeError, ValueError, OrchestAIError):  # it is damaged, or the tool has changed since
-            steps = [step for step in record["plan"]["steps"] if (record["run_id"], step["id"]) in wanted]
-            found |= {(record["run_id"], step["id"]): _query(record, step, catalogue, log) for step in steps}
-    return [found.get(each[:2], "") for each in outcomes]
+    queries = dict.fromkeys((each[:2] for each in outcomes), "")
+    for run_id, step, args in logged_calls(log, {each.tool: catalogue[each.tool] for each in outcomes}):
+        if (run_id, step.id) in queries:
+            queries[run_id, step.id] = query_of(catalogue[step.tool], args)[:MAX_QUERY_CHARACTERS]
+    return [queries[each[:2]] for each in outcomes]
 
 
-def _source(record: Record) -> Record:
+def _handed_over_by(record: LogRecord) -> str | None:
     unsure = record.get("fallback") or record["status"] == "abstained"
-    return {"handed_over_by": record.get("versions", {}).get("planner") if unsure else None}
+    return record.get("versions", {}).get("planner") if unsure else None
 
 
-def _heed(found: Experience, record: Record, remark: Feedback, catalogue: Catalogue) -> None:
-    ran = _example(record, record["plan"].get("steps"), catalogue, found)
+def _heed(found: Experience, tools: Catalogue, asked: LogRecord, steps: Any, remark: Feedback, by: str | None) -> None:
+    """Take in a verdict on a run's `steps`, or their correction."""
+    ran = _example(asked, steps, tools, found)
     right = ran if remark.verdict == "good" else None
     if remark.steps is not None:
-        right = _example(record | {"bare": remark.bare}, remark.steps, catalogue, found)
+        right = _example(asked, remark.steps, tools, found, remark.bare)
     if ran:
         was_right = right is not None and same_plan(ran, right)
         found.rewards.append((ran, float(was_right)))
@@ -188,21 +182,22 @@ def _heed(found: Experience, record: Record, remark: Feedback, catalogue: Catalo
     if right:
         key = key_of(right)
         found.wrong[key] = [wrong for wrong in found.wrong.get(key, ()) if not same_plan(wrong, right)]
-        found.add(Label(right, True, record["handed_over_by"]))
+        found.add(Label(right, True, by))
 
 
-def _example(record: Record, steps: Any, catalogue: Catalogue, found: Experience) -> Example | None:
+def _example(
+    record: LogRecord, steps: Any, catalogue: Catalogue, found: Experience, bare: bool = False
+) -> Example | None:
     """Only names are checked here. Checking types is slow, so it waits until an example is used."""
-    fields = {"request": record["request"], "inputs": record["inputs"], "bare": record.get("bare", False)}
     with suppress(ValueError, KeyError):
-        example = Example.model_validate(fields | context_of(record) | {"steps": steps})
-        if all(step.args.keys() <= catalogue[step.tool].parameters.keys() for step in example.steps):
+        example = Example.model_validate(request_of(record) | {"steps": steps, "bare": bare})
+        if all(all(map(catalogue[step.tool].parameter, step.args)) for step in example.steps):
             return teachable(example)
     found.skipped[MISFITS] += 1
     return None
 
 
-def _outcomes(record: Record, scores: Mapping[str, float], routed: set[str]) -> list[Outcome]:
+def _outcomes(record: LogRecord, scores: Mapping[str, float], routed: set[str]) -> list[Outcome]:
     """An outcome for each attempt at which there was a choice of worker."""
     outcomes = []
     for step in record["plan"]["steps"]:
@@ -226,13 +221,3 @@ def _outcomes(record: Record, scores: Mapping[str, float], routed: set[str]) -> 
             )
             outcomes.append(outcome)
     return outcomes
-
-
-def _query(record: Record, logged: Record, catalogue: Catalogue, log: ExecutionLog) -> str:
-    """What a step's worker was given, or nothing where that was an attachment or was kept out of the log."""
-    step, tool = Step.model_validate(logged), catalogue[logged["tool"]]
-    if any(ref.kind == "$input" for _, ref in step.references()):
-        return ""
-    results = {name: StepResult("ok", log.output(record["steps"][name])) for name in step.needs}
-    query = query_of(tool, Resolver(tool, {}, results)(step))
-    return "" if OMITTED in query else query[:MAX_QUERY_CHARACTERS]

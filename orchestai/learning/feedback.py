@@ -10,14 +10,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from orchestai.core.catalogue import Tools
-from orchestai.core.errors import InputError, explain, unknown
+from orchestai.core.errors import InputError, explain, one_line, unknown
 from orchestai.core.examples import Example
 from orchestai.core.inputs import PathLike
 from orchestai.core.plan import Plan
 from orchestai.core.result import Result
-from orchestai.core.settings.execution import LogSettings
 from orchestai.core.step import Step
-from orchestai.execution.log import OMITTED, ExecutionLog
+from orchestai.execution.log import OMITTED
+from orchestai.execution.workspace import Workspace
 from orchestai.storage.files import read_document, workspace
 from orchestai.storage.jsonl import append_line, read_lines
 from orchestai.storage.tools import read_tools
@@ -43,10 +43,10 @@ class Feedback(BaseModel):
 
     def __str__(self) -> str:
         if self.step:
-            return f"Run {self.run_id}: step {self.step} scores {self.score:g}."
+            return f"Run {self.run_id}: step {one_line(self.step)} scores {self.score:g}."
         if self.steps is None:
             return f"Run {self.run_id} was {self.verdict}."
-        tools = ", ".join(step.tool for step in self.steps)
+        tools = one_line(", ".join(step.tool for step in self.steps))
         return f"Run {self.run_id}: " + (f"the right plan calls {tools}." if tools else "the request is out of scope.")
 
     def __repr__(self) -> str:
@@ -107,7 +107,7 @@ def feedback(
 
 def logged_run(run_id: str) -> dict[str, Any]:
     """The latest record of a run, or with "last" of any."""
-    log = ExecutionLog(workspace() / "execution_logs", LogSettings())
+    log = Workspace().log
     latest = deque((record for record in log if run_id in ("last", record["run_id"])), maxlen=1)
     if not latest:
         raise InputError(f"{log.folder}: " + ("no run is logged" if run_id == "last" else f"no run {run_id!r}"))
@@ -125,9 +125,9 @@ def read_feedback(folder: Path) -> tuple[list[Feedback], int]:
     return found, damaged
 
 
-def context_of(record: Mapping[str, Any]) -> dict[str, Any]:
-    """What a logged request was read against."""
-    return {"history": record.get("history") or [], "now": record.get("now")}
+def request_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a logged run's `Request`."""
+    return {name: record.get(name) for name in ("request", "inputs", "history", "now")}
 
 
 def _corrected(record: dict[str, Any], plan: Correction, tools: Tools | None) -> Example:
@@ -139,9 +139,7 @@ def _corrected(record: dict[str, Any], plan: Correction, tools: Tools | None) ->
     content = dict(content) if isinstance(content, Plan) else content
     steps = content.get("steps") if isinstance(content, Mapping) else content
     try:
-        example = Example.model_validate(
-            {"request": record["request"], "inputs": record["inputs"], "steps": steps} | context_of(record)
-        )
+        example = Example.model_validate(request_of(record) | {"steps": steps})
         for _, ref in (pair for step in example.steps for pair in step.references()):
             if ref.kind == "$input" and ref.name not in example.inputs:
                 raise InputError(f"the run had no input named {ref.name!r}")

@@ -36,6 +36,7 @@ def compare(
     confirmed: ArrayLike | None = None,
     guardrails: Mapping[str, tuple[ArrayLike, ArrayLike] | None] | None = None,
     seed: int = 0,
+    tries: int = 1,
 ) -> Report:
     """Compare two versions on the same held-out examples. Higher scores are better.
 
@@ -43,15 +44,20 @@ def compare(
         current: Scores of shape (repeats, examples), or (examples,) for a single run. Likewise `candidate`.
         confirmed: For each example, whether someone vouched for its right answer. By default all are.
         guardrails: By name, the current and the candidate's scores on other evaluators; None if one could not run.
+        tries: How many candidates these examples have judged, with this one. Each is a chance of a lucky pass.
     """
-    old, new = _paired(current, candidate)
+    old, new = (np.atleast_2d(np.asarray(scores, dtype=float)) for scores in (current, candidate))
+    if old.shape[1:] != new.shape[1:] or old.ndim != 2:
+        raise OrchestAIError(f"the gate needs scores on the same examples, not of shapes {old.shape} and {new.shape}")
+    if not (np.isfinite(old).all() and np.isfinite(new).all()):
+        raise OrchestAIError("the gate was given a score that is not a number")
     vouched = np.ones(old.shape[1], dtype=bool) if confirmed is None else np.asarray(confirmed, dtype=bool)
     guarded = {name: _means(pair) for name, pair in (guardrails or {}).items()}
-    report = _judge(old, new, guarded, settings, kind, seed)
-    automatic = report.passed
-    if automatic and not vouched.all():
-        automatic = _judge(old[:, vouched], new[:, vouched], guarded, settings, kind, seed).passed
-    return report.model_copy(update={"confirmed": int(vouched.sum()), "automatic": automatic})
+    confidence = 1 - 0.05 / tries**2  # the chances then add up to under twice the first
+    blank = Report(ground=None, reason="", examples=0, confirmed=vouched.sum(), guardrails=guarded, level=confidence)
+    report = _judged(blank, old, new, settings, kind, seed)
+    sure = report if vouched.all() else _judged(blank, old[:, vouched], new[:, vouched], settings, kind, seed)
+    return report.model_copy(update={"automatic": report.passed and sure.passed})
 
 
 def submit(
@@ -84,23 +90,16 @@ def recheck(versions: Versions, live: Version, report: Report, settings: GateSet
     return bool(fault)
 
 
-def _judge(
-    old: Scores,
-    new: Scores,
-    guardrails: dict[str, tuple[float, float] | None],
-    settings: GateSettings,
-    kind: Kind,
-    seed: int,
-) -> Report:
+def _judged(blank: Report, old: Scores, new: Scores, settings: GateSettings, kind: Kind, seed: int) -> Report:
+    """A report, filled in."""
     limits: Thresholds = getattr(settings, kind)
-    count, ground = old.shape[1], None
-    facts: dict[str, Any] = {"examples": count, "confirmed": count, "guardrails": guardrails}
+    facts, ground = dict(blank) | {"examples": (count := old.shape[1])}, None
     if count < settings.min_examples:
         reason = f"too few held-out examples: {count}, where {settings.min_examples} are needed"
-        return Report(ground=None, reason=reason, **facts)
+        return Report.model_validate(facts | {"reason": reason})
 
     gains = (new.mean(axis=0) - old.mean(axis=0)).round(12)
-    gain, low, high = bootstrap(gains, seed, RESAMPLES).interval()
+    gain, low, high = bootstrap(gains, seed, RESAMPLES).interval(blank.level)
     lift = gain / abs(old.mean()) if old.mean() else None
     facts |= {"current": old.mean(), "candidate": new.mean(), "lift": lift, "low": low, "high": high}
     facts["win_rate"] = (gains > 0).sum() / np.count_nonzero(gains) if gains.any() else None
@@ -108,10 +107,10 @@ def _judge(
     if min(len(old), len(new)) > 1:
         before, after = old.var(axis=0, ddof=1), new.var(axis=0, ddof=1)
         facts["variance"] = before.mean(), after.mean()
-        steadier = bootstrap(before - after, seed, RESAMPLES).interval().low > ROUNDING
+        steadier = bootstrap(before - after, seed, RESAMPLES).interval(blank.level).low > ROUNDING
 
     size = f"a gain of {gain:.3f}" if lift is None else f"a lift of {lift:.1%}"
-    if fault := _guardrail_fault(guardrails, limits):
+    if fault := _guardrail_fault(blank.guardrails, limits):
         reason = fault
     elif low > 0 and (lift is None or lift >= limits.lift - ROUNDING):
         ground, reason = "lift", f"{size}, with an interval above zero"
@@ -123,7 +122,7 @@ def _judge(
         reason = f"{size}, but its interval includes zero"
     else:
         reason = f"{size}, where {limits.lift:.1%} is needed"
-    return Report.model_validate({"ground": ground, "reason": reason, **facts})
+    return Report.model_validate(facts | {"ground": ground, "reason": reason})
 
 
 def _guardrail_fault(guardrails: Mapping[str, tuple[float, float] | None], limits: Thresholds) -> str | None:
@@ -149,15 +148,6 @@ def _lost_ground(passed: Report | None, now: Report, limits: Thresholds) -> str 
         if now.variance and now.variance[1] >= now.variance[0]:
             return "it no longer varies less than its parent"
     return None
-
-
-def _paired(current: ArrayLike, candidate: ArrayLike) -> tuple[Scores, Scores]:
-    old, new = (np.atleast_2d(np.asarray(scores, dtype=float)) for scores in (current, candidate))
-    if old.shape[1:] != new.shape[1:] or old.ndim != 2:
-        raise OrchestAIError(f"the gate needs scores on the same examples, not of shapes {old.shape} and {new.shape}")
-    if not (np.isfinite(old).all() and np.isfinite(new).all()):
-        raise OrchestAIError("the gate was given a score that is not a number")
-    return old, new
 
 
 def _means(pair: tuple[ArrayLike, ArrayLike] | None) -> tuple[float, float] | None:

@@ -6,6 +6,7 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestai.core.worker import BaseWorker, WorkerOutput
@@ -21,7 +22,7 @@ class Receipts:
     """The replies of one job's unfinished runs. Each is given again once, at what it cost, so a budget spans them."""
 
     def __init__(self, job: str) -> None:
-        self._path = workspace() / "receipts" / f"{digest(job)}.jsonl"
+        self._path = receipts_path(job)
         self._earlier: dict[str, deque[dict[str, Any]]] = defaultdict(deque)
         for _, entry in read_lines(self._path, FORMAT, {"key": str, "reply": dict}):
             if entry and REDACTED not in str(entry):  # that is not what the model said
@@ -42,6 +43,10 @@ class Receipts:
     def clear(self) -> None:
         """The job is done. Its next run asks afresh."""
         self._path.unlink(missing_ok=True)
+
+
+def receipts_path(job: Any) -> Path:
+    return workspace() / "receipts" / f"{digest(job)}.jsonl"
 
 
 def with_process(worker: Worker, process: Callable[[dict[str, Any]], WorkerOutput]) -> Worker:

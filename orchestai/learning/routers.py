@@ -42,36 +42,34 @@ def learn_router(ai: Orchestrator, experience: Experience, seed: int, notes: lis
         return "a policy of your own routes these runs"
     outcomes, rated = scored(list(experience.outcomes.values()))
     outcomes, share = outcomes[-MAX_OUTCOMES:], ai.settings.gate.held_out_share
-    held: list[Row] = []
-    rest: dict[str, Row] = {}
+    rows: dict[str, Row] = {}
     for outcome, query in zip(outcomes, queries_of(outcomes, ai.log, ai.catalogue), strict=True):
-        row = outcome._asdict() | {"query": query}
-        if gate.is_held_out(query or outcome.run_id, share):
-            held.append(row)
-        else:
-            rest["{run_id}/{step}/{attempt}={score}".format_map(row)] = row
+        rows["{run_id}/{step}/{attempt}={score}".format_map(outcome._asdict())] = outcome._asdict() | {"query": query}
+    apart = {name for name, row in rows.items() if gate.is_held_out(row["query"] or row["run_id"], share)}
+
+    def compare(current: Router | None, candidate: Router, seen: set[str]) -> Report:
+        """What was learnt from under another `held_out_share` cannot judge."""
+        return _compare(ai, current, candidate, [rows[name] for name in sorted(apart - seen)], rated, seed)
 
     def again(live: Version, before: Path | None) -> Report:
-        return _compare(
-            ai, _loaded(ai, before) if before else _shipped(ai), _loaded(ai, live.folder), held, rated, seed
-        )
+        return compare(_loaded(ai, before) if before else _shipped(ai), _loaded(ai, live.folder), _seen(live.folder))
 
     if lineage.recheck(ai, (parent := _parent(ai)).id, again, notes):
         parent = _parent(ai)
-    seen = _seen(ai.versions.folder / parent.id / SEEN) if parent.id else set()
-    if not (new := [row for name, row in rest.items() if name not in seen]):
+    seen = _seen(ai.versions.folder / parent.id) if parent.id else set()
+    if not (new := {name: row for name, row in rows.items() if name not in apart and name not in seen}):
         return "there is nothing new to learn, outside the outcomes that are held out"
     try:
-        table = read_outcomes(new, logged=True)
+        table = read_outcomes(new.values(), logged=True)
         candidate = parent.router.updated(table, seed) if parent.router else train_router(table, ai.settings, seed)
     except InputError as error:  # too few queries, or only one worker was ever tried
         return str(error)
 
     def fill(folder: Path) -> None:
         candidate.save(folder / "router")
-        (folder / SEEN).write_bytes(gzip.compress("\n".join(sorted(seen | rest.keys())).encode(), mtime=0))
+        (folder / SEEN).write_bytes(gzip.compress("\n".join(sorted(seen | new.keys())).encode(), mtime=0))
 
-    report = _compare(ai, parent.router, candidate, held, rated, seed)
+    report = compare(parent.router, candidate, seen)
     scores = {} if report.candidate is None else {"held_out": report.candidate}
     about = {"settings": {"router": candidate.card.settings}, "seed": seed, "data": candidate.card.data}
     return gate.submit(ai.versions, "router", fill, report, ai.settings.gate, parent=parent.id, scores=scores, **about)
@@ -86,7 +84,7 @@ def scored(outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[str]]:
     """
     answers = Counter(each.tool for each in outcomes if not each.flagged)
     ratings = Counter(each.tool for each in outcomes if not each.flagged and each.score is not None)
-    praised = Counter(each.tool for each in outcomes if each.score)
+    praised = Counter(each.tool for each in outcomes if (each.score or 0) >= 0.5)
     rated, kept = {tool for tool, count in praised.items() if count >= FEWEST_RATINGS}, []
     for each in outcomes:
         if each.tool not in rated:
@@ -132,5 +130,6 @@ def _shipped(ai: Orchestrator) -> Router | None:
     return Router.load(toolbox.ROUTER, ai.settings.router) if ai.lineup.given.builtin else None
 
 
-def _seen(path: Path) -> set[str]:
+def _seen(version: Path) -> set[str]:
+    path = version / SEEN
     return set(gzip.decompress(path.read_bytes()).decode().split("\n")) if path.exists() else set()

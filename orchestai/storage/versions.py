@@ -23,8 +23,9 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
-from orchestai.core.errors import InputError, unknown
+from orchestai.core.errors import InputError, printable, unknown
 from orchestai.core.inputs import PathLike
+from orchestai.core.values import jsonable
 from orchestai.storage import folders
 from orchestai.storage.files import read_bytes, workspace, write_json
 from orchestai.storage.jsonl import Damaged, append_line, parse_lines
@@ -34,12 +35,8 @@ FORMAT = 1
 ABOUT, PROMPTS = "version.json", "prompts.json"
 Kind = Literal["planner", "router", "prompts"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-STATUSES = {
-    "adopt": "adopted",
-    "approve": "replaced",
-    "reject": "rejected",
-    "rollback": "rolled back",
-}  # by last action
+# What each action leaves a version as, unless it is live.
+STATUSES = {"adopt": "adopted", "approve": "replaced", "reject": "rejected", "rollback": "rolled back"}
 ENTRY = {"format", "time", "who", "action", "kind", "version", "reason"}
 
 
@@ -53,7 +50,8 @@ class Report(BaseModel):
     current: float | None = None
     candidate: float | None = None
     lift: float | None = None  # relative to the current score; None where that is 0
-    low: float | None = None  # the 95% interval of the paired difference
+    level: float = 0.95
+    low: float | None = None  # the interval of the paired difference, at that level
     high: float | None = None
     win_rate: float | None = None  # of the examples that were not tied
     variance: tuple[float, float] | None = None  # of an example's score between repeated runs: current, candidate
@@ -70,7 +68,7 @@ class Report(BaseModel):
         if self.current is not None and self.candidate is not None:
             lift = "" if self.lift is None else f" ({self.lift:+.1%})"
             wins = "all tied" if self.win_rate is None else f"win rate {self.win_rate:.0%}"
-            interval = f"95% interval of the difference {self.low:+.3f} to {self.high:+.3f}"
+            interval = f"{100 * self.level:.4g}% interval of the difference {self.low:+.3f} to {self.high:+.3f}"
             lines.append(f"Score {self.current:.3f} -> {self.candidate:.3f}{lift}; {interval}; {wins}.")
         if self.variance:
             lines.append(f"Variance between repeated runs {self.variance[0]:.4f} -> {self.variance[1]:.4f}.")
@@ -100,7 +98,7 @@ class Version(BaseModel):
         facts = {"created": self.created, "parent": self.parent or "none", "seed": self.seed, "data": self.data}
         lines = [f"{self.id} ({self.status})", *(f"{name}: {value}" for name, value in facts.items())]
         lines += [f"{name}: {value:.4g}" for name, value in self.scores.items()]
-        return "\n".join([*lines, f"folder: {self.folder}", *([str(self.gate)] if self.gate else [])])
+        return printable("\n".join([*lines, f"folder: {self.folder}", *([str(self.gate)] if self.gate else [])]))
 
     def __repr__(self) -> str:
         return f"<Version {self}>"
@@ -149,7 +147,8 @@ class Versions:
 
         new = self.show(other or id)
         old = self.show(id) if other else self.show(new.parent) if new.parent in self._names() else None
-        return "\n".join(unified_diff(_outline(old), _outline(new), old.id if old else "none", new.id, lineterm=""))
+        lines = unified_diff(_outline(old), _outline(new), old.id if old else "none", new.id, lineterm="")
+        return printable("\n".join(lines))
 
     def approve(self, id: str, *, force: bool = False, reason: str = "", who: str | None = None) -> Version:
         """Make a version live. It needs `force` unless it passed against what is live now, and was never undone."""
@@ -159,11 +158,8 @@ class Versions:
             if version.status == "live":
                 return version
             # An adopted parent served from outside the store. It goes beneath its child, for a rollback to return to.
-            over = (
-                {"over": version.parent}
-                if not live and self._replay()[1].get(version.parent or "") == "adopted"
-                else {}
-            )
+            adopted = self._replay()[1].get(version.parent or "") == "adopted"
+            over = {"over": version.parent} if adopted and not live else {}
             doubt = None
             if not (version.gate and version.gate.passed):
                 doubt = f"did not pass the gate: {version.gate.reason if version.gate else 'it was never compared'}"
@@ -219,12 +215,12 @@ class Versions:
 
     def audit(self) -> Sequence[dict[str, Any]]:
         """Who did what, oldest first. A line that a crash cut short was never in force. Any other damage is refused."""
-        lines = BytesIO(read_bytes(self._trail) if self._trail.exists() else b"")
+        lines = BytesIO(read_bytes(self._trail) if self._trail.exists() else b"").readlines()
         entries: list[dict[str, Any]] = []
         checked = False  # the oldest lines may have no checksum, and torn ones among them
         checksum = 0
         for number, entry in parse_lines(lines, self._trail):
-            if isinstance(entry, Damaged) and _is_torn(entry.line, may_be_ended=not checked):
+            if isinstance(entry, Damaged) and _is_torn(entry.line, may_be_ended=not checked and number < len(lines)):
                 continue
             if isinstance(entry, dict) and isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
                 raise InputError(
@@ -296,7 +292,7 @@ class Versions:
     def _record(self, action: str, kind: Kind, version: str, reason: str, who: str | None, **more: Any) -> None:
         entry = {"format": FORMAT, "time": datetime.now(UTC).isoformat(), "who": who or user()}
         entry |= {"action": action, "kind": kind, "version": version, "reason": reason, **more}
-        entry = Redactor().value(json.loads(json.dumps(entry, ensure_ascii=False).encode(errors="replace")))
+        entry = Redactor().value(jsonable(entry))
         entry["check"] = reduce(_chained, [*self.audit(), entry], 0)
         if self._trail.exists() and _is_torn(torn := self._trail.read_bytes().rpartition(b"\n")[2]):
             os.truncate(self._trail, self.stamp() - len(torn))

@@ -4,7 +4,7 @@ import pytest
 from support.runs import orchestrator, plan, ref, step, work, workspace  # noqa: F401
 
 from orchestai.core.errors import InputError
-from orchestai.learning.cases import logged_cases, read_cases, wanted_reply
+from orchestai.learning.cases import logged_calls, read_cases, wanted_reply
 from orchestai.toolbox.tools import TOOLS
 
 
@@ -30,4 +30,4 @@ def test_only_calls_that_the_log_holds_whole_become_cases():
     ai = orchestrator(work)
     ai.execute(plan(step("a", text={"$input": "note.txt"}), step("b", text=ref("a")), step("c", text="c")), "note.txt")
     orchestrator(work, config={"log.text": False}).execute(plan(step("a", text="private"), step("b", text=ref("a"))))
-    assert logged_cases([{"plan": None}, *ai.log], ai.catalogue["work"]) == [{"text": "attached"}, {"text": "c"}]
+    assert [args for *_, args in logged_calls(ai.log, ai.catalogue)] == [{"text": "attached"}, {"text": "c"}]

@@ -82,6 +82,15 @@ def test_a_recheck_rolls_back_what_lost_its_ground(tmp_path, first, again, guard
     assert versions.show(live.id).status == ("rolled back" if rolled_back else "live")
 
 
+def test_many_tries_on_the_same_examples_do_not_make_a_lucky_pass_likely():
+    dice, settings = np.random.default_rng(0), GateSettings(prompts={"lift": 0})
+
+    def lucky():
+        return any(compare(*dice.random((2, 40)), settings, "prompts", tries=n).passed for n in range(1, 21))
+
+    assert sum(lucky() for _ in range(20)) <= 3  # of 20; with every interval at 95%, about 9
+
+
 def test_secrets_are_not_stored(tmp_path, monkeypatch):
     monkeypatch.setenv("MY_API_KEY", secret := "hunter2hunter2")
     report = compare(BASE, BASE, SETTINGS, "prompts")

@@ -38,6 +38,18 @@ def test_a_rate_limit_is_waited_out_and_never_scored():
     assert measure(pooled(Scripted(str.upper, limit)), "work", CASES, "exact")["score"].to_list() == [1.0]
 
 
+def test_an_llms_outage_is_waited_out_but_its_bad_replies_are_scored_however_many():
+    cut = Reply("A", finish_reason="length")
+    with LLMServer(Reply(status=429), Reply(status=503), "A", cut, " ", "<think>", cut, cut, cut, "H") as server:
+        ask = {"description": "Ask", "prompt": "{text}"}
+        outcomes = measure(orchestrator(config={"workers.own": server.worker(), "tools.ask": ask}), "ask", CASES)
+    assert outcomes["score"].to_list() == [1, 0, 0, 0, 0, 0, 0, 1] and len(server.calls) == 10
+
+
+def test_the_budget_of_a_run_holds_for_the_whole_measurement():
+    assert len(measure(pooled(Scripted(price=0.4), config={"execution.budget_usd": 1}), "work", CASES)) == 2
+
+
 @pytest.mark.parametrize("out", [None, "outcomes.jsonl"])
 def test_what_was_paid_for_before_a_kill_is_not_paid_for_again(out):
     def dying(output, case):

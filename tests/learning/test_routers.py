@@ -1,13 +1,17 @@
 import random
+import sys
 
+import pytest
 from support.runs import Scripted, plan, pooled, step, workspace  # noqa: F401
 
-from orchestai import feedback, learn
+from orchestai import Versions, feedback, learn
 from orchestai.core.policy import Choice
 from orchestai.core.worker import WorkerError
+from orchestai.learning import lineage
 from orchestai.learning.experience import Outcome, queries_of
 from orchestai.learning.learn import experience_of
 from orchestai.learning.routers import scored
+from orchestai.routing.router import Card
 
 QUICK = {"router": {"encoder": None, "rounds": 1, "imitation_rounds": 1, "workflows": 16, "policy": "lookahead"}}
 
@@ -56,7 +60,8 @@ def test_a_cheap_worker_whose_every_run_was_bad_is_not_preferred():
             if worker.name == "cheap":
                 feedback(result, "bad")
     ai = pooled(*workers, config=QUICK | {"router.policy": "auto"})
-    ai.versions.approve(learn(ai, only="router").router.id, force=True)
+    ai.versions.approve((version := learn(ai, only="router").router).id, force=True)
+    assert version.gate.candidate > 0.9
     greedy = pooled(*workers, config=QUICK)
     assert greedy.route(greedy.execute(plan(step("a", text="new"))).plan) == {"a": "dear"}
 
@@ -86,3 +91,19 @@ def test_rating_a_tenth_of_the_answers_does_not_make_failures_look_commoner():
     answers = [outcome(number, None if number % 10 else 1.0, False) for number in range(1000, 4000)]
     kept, rated = scored(failures + answers)
     assert rated == {"work"} and 0.7 < sum(each.score for each in kept) / len(kept) < 0.8
+
+
+def test_low_scores_for_one_worker_do_not_hide_the_unrated_answers_of_another():
+    outcomes = [Outcome(str(n), "s1", 0, "work", "cheap", 0.1, False, 0.0, 1.0, 1.0) for n in range(20)]
+    unrated = outcomes[0]._replace(worker="dear", score=None)
+    assert scored([*outcomes, unrated])[0][-1] == unrated._replace(score=1.0)
+
+
+def test_a_kill_while_a_router_is_adopted_still_leaves_it_to_roll_back_to(monkeypatch):
+    versions, card = Versions(), Card(settings={}, seed=0, data="", tools=[], workers=[])
+    with monkeypatch.context() as killed, pytest.raises(SystemExit):
+        killed.setattr(Versions, "adopt", lambda *_: sys.exit())
+        lineage.adopt(versions, "router", card, lambda folder: None, {})
+    own, _ = lineage.adopt(versions, "router", card, lambda folder: None, {})
+    versions.approve(versions.add("router", lambda folder: None, parent=own).id, force=True)
+    assert len(versions.list()) == 2 and versions.rollback() == own

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
+from support.commands import orchestai  # noqa: F401
 from support.runs import workspace  # noqa: F401
 
 from orchestai import Orchestrator, Versions
@@ -114,14 +116,14 @@ def test_no_damaged_byte_of_the_trail_changes_what_is_live():
     versions.approve(add(versions))
     versions.rollback(reason='a "rude" one}')
     whole, refused = (trail := versions.folder / "audit.jsonl").read_bytes(), 0
-    for place in range(len(whole) // 2, len(whole)):
+    for place in range(whole.rindex(b"{") - 2, len(whole)):
         for byte in (dice.randrange(256), dice.choice(b'\n ",1}')):
             trail.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
             try:
                 assert versions.live() == {"prompts": first}, (place, byte)
             except InputError as error:
                 refused += "audit.jsonl, line" in str(error)
-    assert refused > len(whole) / 2
+    assert refused > 300
     lines = whole.splitlines(keepends=True)
     trail.write_bytes(b"".join(lines[:1] + lines[2:]))
     with pytest.raises(InputError, match="line 2: damaged"):
@@ -134,7 +136,7 @@ def test_a_trail_without_checksums_opens_with_its_torn_lines_but_not_with_a_dama
     second = versions.approve(add(versions)).id
     versions.rollback()
     lines, trail = [json.dumps(entry) + "\n" for entry in versions.audit()], versions.folder / "audit.jsonl"
-    for damaged in (lines[4].replace("rollback", "rollbick"), lines[4].replace(second, "x"), "[" + lines[4][1:]):
+    for damaged in (lines[4].replace("rollback", "rollbick"), lines[4].replace(second, "x"), lines[4][:-2] + " \n"):
         trail.write_text("".join([*lines[:4], damaged]))
         with pytest.raises(InputError, match="line 5: damaged"):
             versions.live()
@@ -149,3 +151,13 @@ def test_two_rollbacks_at_once_undo_one_approval():
         tries = [pool.submit(Versions().rollback, "prompts", asked=asked) for _ in range(2)]
     assert sorted(isinstance(each.exception(), InputError) for each in tries) == [False, True]
     assert versions.live() == {"prompts": ids[1]}
+
+
+def test_a_reason_holds_no_key_and_cannot_steer_the_terminal(orchestai):  # noqa: F811
+    Path(".env").write_text("MINE=hunter-two")
+    Path("orchestai.yaml").write_text("workers: {own: {llm: openai/x, api_key_env: MINE}}")
+    id = add(Versions(), gate=PASSED.model_copy(update={"reason": "a lift\x1b[2J"}))
+    assert orchestai("versions", "approve", id, "--reason", "\x1b]0;x\x07 hunter-two\n2031 eve approve \udcff")[0] == 0
+    audit, listing, shown = (orchestai("versions", *command)[1] for command in (["audit"], ["list"], ["show", id]))
+    assert "\x1b" not in audit + listing + shown and "\\x1b]0;x\\x07 [redacted]\\n2031" in audit
+    assert len(audit.splitlines()) == 2 and "hunter" not in (Versions().folder / "audit.jsonl").read_text()

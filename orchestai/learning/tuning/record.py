@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
+from orchestai.core.errors import one_line
 from orchestai.core.result import dollars, encode
 from orchestai.storage.files import workspace
 from orchestai.storage.jsonl import append_line, read_lines
@@ -34,7 +35,7 @@ class Candidate(BaseModel):
     error: str | None = None
 
     def __str__(self) -> str:
-        found = self.error or f"loss {self.loss:.3f} on {self.cases} cases, {self.status}"
+        found = one_line(self.error or "") or f"loss {self.loss:.3f} on {self.cases} cases, {self.status}"
         source = f"{self.strategy}{f' on {self.tool}' if self.tool else ''}"
         return f"trial {self.trial} ({source}): {found}; best {self.best_loss:.3f}; {dollars(self.spent_usd)} spent"
 
@@ -72,7 +73,7 @@ class Tuning(BaseModel):
             first, last = self.candidates[0], self.candidates[-1]
             facts += [f"{last.trial} trials", f"loss {first.best_loss:.3f} -> {last.best_loss:.3f}"]
         facts.append(dollars(max([self.spent_usd, *(candidate.spent_usd for candidate in self.candidates)])))
-        return ", ".join(facts) + (f" ({self.note})" if self.note else "")
+        return ", ".join(facts) + (f" ({one_line(self.note)})" if self.note else "")
 
     def __str__(self) -> str:
         lines = [self.summary]

@@ -1,7 +1,6 @@
 """Trying prompts on cases, with the executor's own retries, rate limits and budget. Nothing is logged or cached."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,7 @@ from orchestai.core.settings.workers import ToolSettings
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.run import Run
 from orchestai.learning.cases import Case
+from orchestai.learning.evaluators import is_bad_reply
 from orchestai.learning.receipts import Receipts
 from orchestai.learning.tuning.target import Target
 from orchestai.lineup import Lineup
@@ -23,7 +23,6 @@ from orchestai.workers.pools import Pools, Prompts, reprompted, settings_of
 from orchestai.workers.prompted import PromptedWorker
 
 BATCH = 32
-BAD_REPLY = re.compile("its reply|its reasoning|it refused|the tool's check|gave no answer within")
 
 
 class Outage(OrchestAIError):
@@ -117,7 +116,7 @@ class Rehearsal:
                 elif result.status == "failed":
                     error = _trouble(result, f"case {self.target.number(case)}, {step.tool}")
                     by_llm = isinstance(pools[step.tool][0], PromptedWorker) and own.id not in self.target.judges
-                    if isinstance(error, OverBudget) or (by_llm and not BAD_REPLY.search(str(error))):
+                    if isinstance(error, OverBudget) or (by_llm and not is_bad_reply(result.error)):
                         raise error
             performances.append(done)
         return performances

@@ -1,9 +1,8 @@
 """What is tuned and how it is scored: one tool or a whole workflow, with its evaluators."""
 
-import hashlib
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,10 @@ from orchestai.core.plan import Plan
 from orchestai.core.result import StepResult, jsonable
 from orchestai.core.schema import as_text
 from orchestai.core.step import Step, renamed
-from orchestai.learning.cases import Case, Cases, arguments, check_repeatable, logged_cases, read_cases
+from orchestai.execution.log import ExecutionLog
+from orchestai.learning.cases import Case, Cases, arguments, check_repeatable, logged_calls, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, Verdict, evaluator_named, judge, name_of, verdict_of
+from orchestai.learning.receipts import digest
 from orchestai.lineup import Lineup
 from orchestai.storage.plans import read_plan
 from orchestai.workers.prompted import PromptedWorker
@@ -72,16 +73,13 @@ class Target:
             raise InputError(unknown("tunable tool", name, tunable))
         self.tuned = [name for name in tunable if not only or name in only]
 
-    def read(self, source: Cases | None, log: Iterable[Mapping[str, Any]]) -> list[Case]:
+    def read(self, source: Cases | None, log: ExecutionLog) -> list[Case]:
         """The distinct cases, oldest first. Of two with one input, the later counts."""
-        parameters = self.tool.parameters if self.tool else {}
-        required = self.inputs + [name for name, parameter in parameters.items() if parameter.required]
-        if any(each in EVALUATORS.values() for each in self._evaluators):
-            required.append("expected")
+        required = self.inputs + ["expected"] * any(each in EVALUATORS.values() for each in self._evaluators)
         if source is None:
             if not self.tool or "expected" in required:
                 raise InputError("give cases: the log has them only for one tool, with an evaluator of your own")
-            if not (source := logged_cases(log, self.tool)):
+            if not (source := [args for *_, args in logged_calls(log, {self.tool.name: self.tool})]):
                 raise InputError(f"the log holds no call of {self.name} with all its arguments; give cases")
         cases = read_cases(source, required, self.tool)
         self._numbers = {self._spelt(case): number for number, case in enumerate(cases, 1)}
@@ -99,8 +97,7 @@ class Target:
 
     def key(self, case: Case) -> str:
         """A digest of what a case gives the model, the same for near copies, so that they fall on one side."""
-        texts = {name: as_text(value).casefold().split() for name, value in self.given(case).items()}
-        return hashlib.sha256(json.dumps(sorted(texts.values())).encode()).hexdigest()[:16]
+        return digest(sorted(as_text(value).casefold().split() for value in self.given(case).values()))[:16]
 
     def laid_out(self, case: Case, prefix: str) -> tuple[list[Step], dict[str, Input]]:
         """A case's steps and inputs, with names that let many cases share one plan."""

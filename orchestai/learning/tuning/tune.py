@@ -1,11 +1,11 @@
 """`tune`: recheck what is live, search for better prompts, and take the best to the gate."""
 
-import hashlib
 import json
 import logging
 import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from orchestai.core.settings.tuning import TuneSettings
 from orchestai.learning import gate
 from orchestai.learning.cases import Case, Cases
 from orchestai.learning.evaluators import Evaluator, name_of
-from orchestai.learning.receipts import Receipts
+from orchestai.learning.receipts import Receipts, digest
 from orchestai.learning.schedule import turn
 from orchestai.learning.tuning.record import Candidate, Recorder, Tuning
 from orchestai.learning.tuning.rehearsal import OverBudget, Rehearsal
@@ -140,25 +140,17 @@ class _Tuner:
         if best == current:
             nothing = "no candidate beat the current prompts" if own is None else "the candidate changes nothing"
             return self.record.set(note="; ".join(filter(None, [nothing, self.record.tuning.note])))
-        verdict, scores = self._compare(current, best, held_out)
+        parent, data = live and live.id, digest(self.cases)[:16]
+        tries = 1 + sum((each.parent, each.data) == (parent, data) for each in self.ai.versions.list("prompts"))
+        verdict, scores = self._compare(current, best, held_out, tries)
 
         def fill(folder: Path) -> None:
             write_json(folder / PROMPTS, best)
             write_json(folder / SEEN, sorted(seen))
 
         settings = self._measure() | {"run": self.record.tuning.id, "tune": self.settings.model_dump(mode="json")}
-        version = gate.submit(
-            self.ai.versions,
-            "prompts",
-            fill,
-            verdict,
-            self.gate,
-            parent=live and live.id,
-            settings=settings,
-            seed=self.rehearsal.seed,
-            data=hashlib.sha256(json.dumps(self.cases, default=str).encode()).hexdigest()[:16],
-            scores={"held_out": verdict.candidate},
-        )
+        about = {"parent": parent, "settings": settings, "data": data, "scores": {"held_out": verdict.candidate}}
+        version = gate.submit(self.ai.versions, "prompts", fill, verdict, self.gate, seed=self.rehearsal.seed, **about)
         self.record.set(report=verdict, scores=scores, version=version.id, live=version.status == "live")
 
     def _search(self, search: Search, current: Prompts, on_candidate: Watcher | None) -> Prompts:
@@ -177,17 +169,13 @@ class _Tuner:
 
     def _shown(self, prompts: Prompts) -> set[str]:
         """The keys of a tool's few-shot examples. A prompt must not be judged on a case whose answer it shows."""
-        tool = self.target.tool
-        return (
-            {self.target.key(shot.args) for shot in self.rehearsal.settings(tool.name, prompts).examples}
-            if tool
-            else set()
-        )
+        shots = self.rehearsal.settings(self.target.tool.name, prompts).examples if self.target.tool else []
+        return {self.target.key(shot.args) for shot in shots}
 
     def _measure(self) -> dict[str, str]:
         return {"target": self.target.name, "evaluator": name_of(self.target.evaluator)}
 
-    def _compare(self, current: Prompts, candidate: Prompts, cases: list[Case]) -> tuple[Report, dict[str, Any]]:
+    def _compare(self, current: Prompts, candidate: Prompts, cases: list[Case], tries: int = 1) -> tuple[Report, Any]:
         """The gate's report, and each case's two mean scores by its number."""
         if len(cases) < self.gate.min_examples:
             return gate.compare(np.zeros(len(cases)), np.zeros(len(cases)), self.gate, "prompts"), {}
@@ -209,7 +197,7 @@ class _Tuner:
             except OrchestAIError as error:
                 logger.warning("%s", self.rehearsal.run.redactor.text(str(error)))
                 guarded[name] = None
-        report = gate.compare(old, new, self.gate, "prompts", guardrails=guarded, seed=self.rehearsal.seed)
+        report = gate.compare(old, new, self.gate, "prompts", guardrails=guarded, seed=self.rehearsal.seed, tries=tries)
         pairs = zip(old.mean(axis=0).tolist(), new.mean(axis=0).tolist(), strict=True)
         return report, {str(target.number(case)): pair for case, pair in zip(cases, pairs, strict=True)}
 
@@ -226,7 +214,9 @@ def _seen(version: Version | None) -> set[str]:
 
 def _settings(ai: Orchestrator, **changes: Any) -> TuneSettings:
     for name in ai.settings.tune.tools.keys() - ai.catalogue.keys():
-        logger.warning("tune.tools.%s is not used: %s", name, unknown("tool", name, ai.catalogue))
+        if get_close_matches(name.lower(), ai.catalogue.keys() - ai.settings.tune.tools.keys(), 1, 0.8):
+            raise InputError(f"tune.tools.{name}: {unknown('tool', name, ai.catalogue)}")
+        logger.warning("tune.tools.%s is not used: these tools have none of that name", name)
     given = {name: value for name, value in changes.items() if value is not None}
     try:
         return TuneSettings.model_validate(ai.settings.tune.model_dump(exclude_unset=True) | given)

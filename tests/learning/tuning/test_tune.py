@@ -161,6 +161,16 @@ def test_a_guardrail_refuses_a_candidate_that_scores_higher(server, guardrail, r
     assert tuning.report.lift > 0.1 and reason in tuning.report.reason and not ai.versions.live()
 
 
+def test_a_second_try_on_the_same_cases_needs_a_wider_interval(server):
+    ai = ai_of(server)
+    assert [tune(ai, "shout", CASES, loud, candidate=GOOD).report.level for _ in range(2)] == [0.95, 0.9875]
+
+
+def test_a_misspelt_tool_under_tune_is_refused(server):
+    with pytest.raises(InputError, match="did you mean 'shout'"):
+        tune(ai_of(server, tune__tools={"shuot": {"max_examples": 0}}), "shout", CASES, loud)
+
+
 @pytest.mark.parametrize(("evaluator", "cause"), [(broken, "no judge"), (lambda *_: 7, "less than or equal to 1")])
 def test_an_evaluator_s_error_halts_the_run(server, evaluator, cause):
     ai = ai_of(server)
