@@ -1,11 +1,11 @@
 """Strategies: each proposes changes to one tool's settings, and is told how they did."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
-from orchestai.core.replies import answer_of, unfenced
 from orchestai.core.schema import as_text
 from orchestai.core.settings.tuning import Range, SearchSettings
 from orchestai.core.settings.workers import ToolSettings
@@ -118,7 +118,8 @@ class Reflective:
         tool, mistakes = self._brief.tool, "\n\n".join(map(_described, shown))
         system = system_template(tool, best)
         reply = self._brief.ask(REFLECTION.format(description=tool.description, mistakes=mistakes, system=system))
-        rewritten = escaped(unfenced(answer_of(reply)).strip("` \n"), but=tool.parameters)
+        fenced = re.search(r"(?ms)^ *```\w*\n(.*)^ *```", reply)
+        rewritten = escaped((fenced[1] if fenced else reply).strip("` \n"), but=tool.parameters)
         # An argument that only the system prompt passed on must not be lost.
         kept = placeholders(best.model_copy(update={"system": rewritten}))
         lost = [f"{name}: {{{name}}}" for name in placeholders(best) if name not in kept]
