@@ -23,7 +23,7 @@ Definition = dict[str, Any]
 
 # Shares of the examples. They follow each source's breadth of tools and the care in its labels, more than its size.
 SHARES = {
-    "written": 50, "xlam": 13, "sealtools": 3, "nestools": 2.5, "toolace": 2, "acebench": 2, "glaive": 1, "toolrl": 0.7,
+    "written": 50, "xlam": 15, "sealtools": 3, "nestools": 2.5, "toolace": 2, "acebench": 2, "glaive": 1, "toolrl": 0.7,
     "apibank": 0.5, "toolalpaca": 0.3, "hammerbench": 1, "sgd": 4.5, "topv2": 5, "snips": 1.5, "slurp": 1.5,
     "metatool": 2, "clinc": 2, "toolbox": 1.5,
 }  # fmt: skip

@@ -63,7 +63,7 @@ def mlp(size_in: int, hidden: int, size_out: int) -> nn.Module:
 
 
 class Cues(nn.Module):
-    """Where a slot's value stands, by where the words stand that are like the slot's: "hue 30", or "80 kg" for a weight.
+    """Where a slot's value stands, from where words like the slot's own stand: "hue 30", or "80 kg" for a weight.
 
     It is a convolution along the request. Attention could learn the same, but only from far more examples.
     """
@@ -73,7 +73,9 @@ class Cues(nn.Module):
         self.kind, self.mix = nn.Linear(width, 4), nn.Linear(7 + 4, CUES)
         self.slide, self.out = nn.Linear((2 * REACH + 1) * CUES, 2 * CUES), nn.Linear(2 * CUES, 3)
 
-    def forward(self, words: Tensor, states: Tensor, pooling: Tensor, context: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, words: Tensor, states: Tensor, pooling: Tensor, context: Tensor, tokens: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """[3, items, tokens] to add to the mentions; and [items, tokens], how like each item's name each token is."""
         unit, late = normalize(words, dim=-1), normalize(states.detach(), dim=-1)
         # An 8-norm stands for the maximum over an item's name, and over all its words.

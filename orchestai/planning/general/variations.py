@@ -10,6 +10,7 @@ from orchestai.core.examples import Example
 from orchestai.core.step import Step, items, renamed
 from orchestai.core.tool import Tool
 from orchestai.planning.general.outline import choices
+from orchestai.planning.general.wording import spelt_out
 
 JOINERS = [". Also, ", ". Then ", ", then ", " and ", ", and also ", "; ", ". ", "\n", ". After that, ", ", ", " + "]
 AGAIN = [". Do the same for {}.", ", and again for {}", ". Then {} too.", ". Same with {}", "; also {}", ". And {}?"]
@@ -83,7 +84,10 @@ class Variations:
             commands = len(example.steps) == 1 and WRITES.match(example.request) and len(example.request) < 90
             if self.chance(0.15):
                 example = self.swap(example, closed)
-            if commands and self.chance(0.15):
+            if self.chance(0.1):
+                tool = tools[example.steps[0].tool]
+                example = spelt_out(example, tool, lambda n, v: self.another(tool.name, n, v, n in closed), self.random)
+            elif commands and self.chance(0.15):
                 example = self.question(example) if self.chance(0.65) else self.condition(example)
             elif self.chance(0.07):
                 example = self.multiply(example, closed)
@@ -96,15 +100,20 @@ class Variations:
             example = self.misspell(example)
         return self.shorten(example) if self.chance(0.1) else example
 
+    def another(self, tool: str, name: str, value: Any, closed: bool) -> Any:
+        """A value like this one, for the same parameter. A `closed` one keeps to those that its tool has had."""
+        if isinstance(value, list):
+            return list(dict.fromkeys(self.another(tool, name, item, closed) for item in value))
+        pool = self.values[name, type(value)] if not closed and self.chance(0.5) else self.own[tool, name]
+        new = self.random.choice(pool or [value])
+        if not closed and (new == value or self.chance(0.5)):
+            digits = re.sub(r"[1-9]", lambda _: str(self.random.randint(1, 9)), str(value))
+            new = new if re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", str(new)) else type(value)(digits)
+        return new
+
     def other(self, mention: Mention, example: Example, closed: bool) -> Any:
-        """Another value for a parameter, which the request does not hold yet. A `closed` one keeps to its tool's."""
-        pool = self.own[mention.step.tool, mention.name]
-        if not closed and self.random.random() < 0.5:
-            pool = self.values[mention.name, type(mention.value)]
-        new = self.random.choice(pool or [mention.value])
-        if not closed and (new == mention.value or self.random.random() < 0.5):
-            digits = re.sub(r"[1-9]", lambda _: str(self.random.randint(1, 9)), str(mention.value))
-            new = new if re.search(r"\d[-/:]\d|\b(19|20)\d\d\b", str(new)) else type(mention.value)(digits)
+        """Another value for a mention, or None if the request holds it already."""
+        new = self.another(mention.step.tool, mention.name, mention.value, closed)
         return None if re.search(_pattern(new), example.request, re.IGNORECASE) else new
 
     def swap(self, example: Example, closed: set[str]) -> Example:
