@@ -10,6 +10,7 @@ SITE_BIN := .tools/site/bin
 INSTALL := pip install --quiet --constraint constraints.txt
 EXTRAS := tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]
 BUNDLE := reports/bundle/site.js
+APART := tests/research tests/test_install.py tests/test_lab.py
 REQUEST := Summarise this, put the summary into German, and list who is mentioned
 
 export PYTHON
@@ -17,7 +18,7 @@ ifneq ($(wildcard ../shared/mirror),)
 export ORCHESTAI_DATA_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
-.PHONY: help demo lab test lint pytest notebooks site check-site serve study reproduce has-python has-node
+.PHONY: help demo lab test lint pytest pytest-core pytest-research notebooks site check-site serve study reproduce has-python has-node
 .DELETE_ON_ERROR:
 
 help:
@@ -37,7 +38,8 @@ lab: .venv/.lab ## Open JupyterLab on the notebooks; ARGS are its options
 # Python compiles the modules that the checks import, which is a fraction of those that pip would.
 test: has-python has-node ## Run every check
 	@env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
-	  $(MAKE) --no-print-directory --jobs 2 --keep-going INSTALL="$(INSTALL) --no-compile" pytest check-site notebooks lint
+	  $(MAKE) --no-print-directory --jobs 2 --keep-going INSTALL="$(INSTALL) --no-compile" \
+	  pytest-core check-site notebooks pytest-research lint
 
 lint: .venv/.all ## Run ruff, mypy and actionlint
 	$(BIN)/ruff check
@@ -45,8 +47,14 @@ lint: .venv/.all ## Run ruff, mypy and actionlint
 	$(BIN)/mypy
 	scripts/tool actionlint .github/workflows/*.yml
 
-pytest: .venv/.all ## Run the package's tests
-	$(BIN)/pytest --ignore tests/site
+pytest: pytest-core pytest-research ## Run the package's tests
+
+# These tests start processes of their own and share little with the rest, so they go to whichever core is free first.
+pytest-research: .venv/.all
+	$(BIN)/pytest $(APART)
+
+pytest-core: .venv/.all
+	$(BIN)/pytest $(addprefix --ignore=,tests/site $(APART))
 
 notebooks: .venv/.all ## Run every notebook at its small default parameters
 	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks

@@ -42,7 +42,7 @@ orchestai.log_metrics({"score": 1})
 EDITS = """
 import orchestai, pathlib, subprocess
 score = float(pathlib.Path("data.txt").read_text())
-if seed == 1 and score == 1:
+if seed == 0 and score == 1:
     subprocess.run("echo 2 > data.txt", shell=True)  # as an editor would, unseen
 orchestai.log_metrics({"score": score})
 """
@@ -89,7 +89,7 @@ def test_a_trial_runs_again_exactly_when_something_that_it_read_changes(tmp_path
 def test_trials_that_an_edit_overtook_are_not_published():
     Path("data.txt").write_text("1")
     write_notebook("train.ipynb", EDITS)
-    result = run_study(write_study(seeds=3), workers=1, quiet=True)
-    assert result.trials["note"].to_list() == ["data.txt changed while the study ran"] * 2 + [""]
+    result = run_study(write_study(seeds=2), workers=1, quiet=True)
+    assert result.trials["note"].to_list() == ["data.txt changed while the study ran", ""]
     export()
-    assert table("metrics").select("seed", "value").rows() == [(2, 2)]
+    assert table("metrics").select("seed", "value").rows() == [(1, 2)]

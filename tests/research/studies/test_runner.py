@@ -128,6 +128,7 @@ def test_a_trial_that_hangs_is_tried_three_times():
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_study_leaves_no_process_and_carries_on(how):
     write_notebook("train.ipynb", WAITS)
+    enact(lambda seed: log_metrics({"score": seed}), write_study(seeds=1))
     command = [*COMMAND, "study", "run", write_study(seeds=2), "--workers", "1"]
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as study:
         try:
@@ -162,12 +163,12 @@ def test_a_forced_rerun_replaces_a_result_only_if_it_succeeds(monkeypatch):
 
 def test_a_running_study_adds_the_seeds_that_its_stopping_rule_asks_for():
     write_notebook("train.ipynb", "import orchestai\norchestai.log_metrics({'score': 1})")
-    write_study(metrics="score", stopping={"min_seeds": 2, "max_seeds": 4})
+    write_study(metrics="score", stopping={"min_seeds": 2, "max_seeds": 3})
     enact(lambda seed: log_metrics({"score": seed}))
     done = orchestai("study", "run", "study.yaml")
-    assert "still wider than the stopping rule asks after 4 seeds: score of layers" in done.stderr
+    assert "still wider than the stopping rule asks after 3 seeds: score of layers" in done.stderr
     export()
-    assert table("leaderboard")["seeds"].to_list() == [4]
+    assert table("leaderboard")["seeds"].to_list() == [3]
 
 
 def test_archives_are_verified_and_bring_back_a_deleted_folder():

@@ -1,11 +1,12 @@
 """What is skipped, and why the rest runs."""
 
 import shutil
+import tarfile
 from pathlib import Path
 
 import nbformat
 import pytest
-from support.studies import enact, write_notebook, write_study
+from support.studies import enact, table, write_notebook, write_study
 
 from orchestai import export, log_metrics, run_study
 from orchestai.core.errors import InputError
@@ -103,3 +104,11 @@ def test_a_result_shows_as_a_table_of_its_methods():
     page = run_study("study.yaml", dry_run=True)._repr_html_()
     assert "<td>layer=&lt;b&gt;</td><td>default</td><td>ok</td><td></td><td>1</td>" in page
     assert "<td>failed</td>" in page
+
+
+def test_trials_that_the_last_release_ran_still_stand():
+    with tarfile.open(Path(__file__).with_name("run_by_0.1.tar.gz")) as archive:
+        archive.extractall(filter="data")
+    assert standing() == [("ok", "")] * 3
+    export()
+    assert table("leaderboard").select("method", "mean", "seeds").rows() == [("layers", 1, 3)]
