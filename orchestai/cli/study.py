@@ -1,11 +1,12 @@
 """`orchestai study` and `orchestai export`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 from typer.core import TyperCommand
+
+from orchestai.core.errors import printable
 
 if TYPE_CHECKING:
     from orchestai.research.studies.runner import StudyResult
@@ -105,7 +106,7 @@ def search(
 
     result = search_study(file, out, ray=ray or "local", workers=workers, runs=runs)
     for error in result.trials["error"].drop_nulls():
-        print(f"failed: {error}")
+        print(printable(f"failed: {error}"))
     print(f"The best of {len(result.trials)} trials scored {result.score:.4g}: {result.best}\nSettings: {result.file}")
 
 
@@ -141,8 +142,7 @@ def _names(studies: list[str] | None) -> list[str]:
 def _show(result: "StudyResult", every_trial: bool) -> None:
     for row in result.trials.iter_rows(named=True):
         if every_trial or row["status"] not in ("ok", "exported"):
-            print("{status:8}  {description}  {note}".format(**row).rstrip())
+            print(printable("{status:8}  {description}  {note}".format(**row).rstrip()))
             if row["status"] == "failed":
                 print(f"{'':10}{row['folder']}")
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(result.trials["status"]).items())
-    print(f"{result.name}: {len(result.trials)} trials: {counts}")
+    print(result)

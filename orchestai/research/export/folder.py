@@ -40,7 +40,8 @@ def write_published(folder: Path, tables: dict[str, pl.DataFrame]) -> None:
             shutil.rmtree(scratch, ignore_errors=True)
         ready.mkdir()
         for name, frame in changed.items():
-            frame.write_parquet(ready / name, compression="zstd", compression_level=9, metadata={"format": str(FORMAT)})
+            about = {"format": str(FORMAT), "file": name}
+            frame.write_parquet(ready / name, compression="zstd", compression_level=9, metadata=about)
             settle(ready / name, ready.stat().st_mode)
         # A twin with the new tables stands in while the folder itself is brought up to date, so nobody sees a mixture.
         swapped = bool(changed) and _stand_in(folder, ready, twin)
@@ -76,14 +77,14 @@ def _exchange(a: Path, b: Path) -> bool:
 
 
 def _is_ours(path: Path) -> bool:
-    """Whether export wrote this file, as its format number shows."""
+    """Whether export wrote this file, as its format number shows. A copy under another name is the user's."""
     if not path.exists():
         return False
     try:
         with path.open("rb") as file:
-            format = pl.read_parquet_metadata(file).get("format", "")
+            about = pl.read_parquet_metadata(file)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}: not a readable Parquet file ({error}); restore or delete it") from None
-    if format.isdigit() and int(format) > FORMAT:
+    if (format := about.get("format", "")).isdigit() and int(format) > FORMAT:
         raise InputError(f"{path}: has format {format}, which needs a newer OrchestAI")
-    return format.isdigit()
+    return format.isdigit() and about.get("file", path.name) == path.name

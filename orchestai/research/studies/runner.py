@@ -5,17 +5,18 @@ import time
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 from tqdm import tqdm
 
-from orchestai.core.errors import InputError
+from orchestai.core.errors import InputError, printable
 from orchestai.core.html import html_table
 from orchestai.core.inputs import PathLike
 from orchestai.research.export.schema import PUBLISHED
+from orchestai.research.export.summaries import summarise
 from orchestai.research.studies.cluster import LOCAL, on_ray
 from orchestai.research.studies.job import Job, Submit
 from orchestai.research.studies.launch import JobMaker
@@ -29,32 +30,41 @@ from orchestai.research.studies.trials import Trial
 BENCHMARK = "benchmark.jsonl"
 
 
-@dataclass(frozen=True)
 class StudyResult:
     """`trials` has a row for each trial: its stage, method, dataset, seed, description, status, note and folder."""
 
-    name: str
-    trials: pl.DataFrame
-    ran: int  # how many were not skipped
-
-    @property
-    def ok(self) -> bool:
-        return bool(self.trials["status"].is_in(["ok", "exported"]).all())
-
-    def _repr_html_(self) -> str:
-        """Each method's trials, counted by how they stand."""
-        counts = self.trials.group_by("stage", "method", "dataset", "status", "note", maintain_order=True).len("trials")
-        return html_table(f"{self.name}: {len(self.trials)} trials, {self.ran} run now", counts.to_dicts())
-
-    @classmethod
-    def of(cls, state: StudyState, standings: list[Standing], ran: int = 0) -> "StudyResult":
+    def __init__(self, state: StudyState, standings: list[Standing], ran: int = 0) -> None:
         rows = [
             {key: getattr(standing.trial, key) for key in ("stage", "method", "dataset", "seed")}
             | {"description": str(standing.trial), "status": standing.status, "note": standing.note}
             | {"folder": standing.record and str(state.store.folder / standing.record.trial)}
             for standing in standings
         ]
-        return cls(state.study.name, pl.DataFrame(rows, schema_overrides={"folder": pl.String}), ran)
+        self.name, self.trials = state.study.name, pl.DataFrame(rows, schema_overrides={"folder": pl.String})
+        self.ran = ran  # how many were not skipped
+        self._state, self._finished = state, [standing for standing in standings if standing.finished]
+
+    @property
+    def ok(self) -> bool:
+        return len(self._finished) == len(self.trials)
+
+    @cached_property
+    def leaderboard(self) -> pl.DataFrame:
+        """The finished trials' means and intervals, as export would give them."""
+        tables = self._state.tables(self._finished)
+        return summarise(self._state.study, tables["metrics"], tables["predictions"])["leaderboard"]
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in Counter(self.trials["status"]).items())
+        return f"{self.name}: {len(self.trials)} trials: {counts}"
+
+    def _repr_html_(self) -> str:
+        """The scores that the study compares, then any trials that are not finished."""
+        scores = self.leaderboard.drop("study", "trials", "resampled")
+        if compared := self._state.study.metrics:
+            scores = scores.filter(pl.col("metric").is_in(compared))
+        rest = self.trials.filter(~pl.col("status").is_in(["ok", "exported"])).select("description", "status", "note")
+        return html_table(repr(self), scores.to_dicts()) + html_table("Unfinished", rest.to_dicts()) * (not self.ok)
 
 
 def run_study(
@@ -85,7 +95,7 @@ def run_study(
         raise InputError("workers: must be at least 1")
     state = StudyState(file, runs, published)
     if dry_run:
-        return StudyResult.of(state, [_queued(s, force) if force else s for s in state.standings()])
+        return StudyResult(state, [_queued(s, force) if force else s for s in state.standings()])
     with state.store.claimed(), ExitStack() as stack:
         address = LOCAL if ray is True else ray
         back_end = on_ray(address, workers, state.stages) if address else on_this_machine(workers, state.stages)
@@ -99,7 +109,7 @@ def run_study(
     for standing in standings if run.ran else ():
         if standing.status == "ok" and standing.record and (changed := today.changed(standing.record.reads)):
             standing.status, standing.note = "pending", f"{changed[0]} changed while the study ran"
-    return StudyResult.of(state, standings, run.ran)
+    return StudyResult(state, standings, run.ran)
 
 
 class _Run:
@@ -128,7 +138,7 @@ class _Run:
 
     def say(self, message: str) -> None:
         if not self.quiet:
-            self.bar.write(message, file=sys.stderr)
+            self.bar.write(printable(message), file=sys.stderr)
 
     def finish(self, force: bool) -> list[Standing]:
         """Run what is unfinished and has not been tried."""

@@ -97,9 +97,7 @@ class StudyState:
         open_ended = [s for s in standings if s.finished and not self.stages[s.trial.stage].seeds]
         if not rule or not open_ended:
             return []
-        local = [(s.trial, s.record) for s in open_ended if s.record]
-        exported = [self._published[s.trial.fingerprint][0] for s in open_ended if not s.record]
-        metrics = collect(self.store.folder, local, self.published, exported, only="metrics")["metrics"]
+        metrics = self.tables(open_ended, only="metrics")["metrics"]
         with about(self.file):
             check_logged("metrics", self.study.metrics, metrics["metric"])
         named = metrics.filter(pl.col("metric").is_in(self.study.metrics)).drop_nulls("value")
@@ -109,6 +107,12 @@ class StudyState:
             for _, method, _, _, metric, values in by_seed.group_by(GROUP, maintain_order=True).agg("value").rows()
             if len(values) < rule.min_seeds or not is_precise(values, rule.relative, rule.absolute)
         ]
+
+    def tables(self, finished: list[Standing], only: str | None = None) -> dict[str, pl.DataFrame]:
+        """What these trials logged."""
+        local = [(s.trial, s.record) for s in finished if s.record]
+        exported = [self._published[s.trial.fingerprint][0] for s in finished if not s.record]
+        return collect(self.store.folder, local, self.published, exported, only)
 
     def remember(self) -> None:
         """Tell export where the study is, and how many seeds it has come to."""

@@ -122,6 +122,9 @@ def test_a_users_own_file_is_never_replaced():
     Path("reports/data/notes.parquet").unlink()
     export()
     assert files()["mine.parquet"] == own["mine.parquet"]
+    shutil.copy("reports/data/notes.parquet", "reports/data/backup.parquet")
+    export()
+    assert files()["backup.parquet"] == files()["notes.parquet"]
 
 
 def test_no_study_changes_anothers_values():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from support.studies import enact, table, write_notebook, write_study
+from support.studies import enact, orchestai, table, write_notebook, write_study
 
 from orchestai import export, log_metrics, run_study
 from orchestai.core.errors import InputError
@@ -99,11 +99,15 @@ def test_a_second_file_cannot_take_a_studys_name(kept):
     assert run_study("copy.yaml", dry_run=True).trials["note"].to_list() == ["", "new"]
 
 
-def test_a_result_shows_as_a_table_of_its_methods():
-    enact(lambda seed, layer: seed == 0, write_study(seeds=3, grid={"layer": ["<b>"]}))
-    page = run_study("study.yaml", dry_run=True)._repr_html_()
-    assert "<td>layer=&lt;b&gt;</td><td>default</td><td>ok</td><td></td><td>1</td>" in page
-    assert "<td>failed</td>" in page
+def test_a_result_shows_its_scores_and_what_is_unfinished():
+    write_study(seeds=3, grid={"layer": ["<b>"]})
+    assert run_study("study.yaml", dry_run=True)._repr_html_().count("<td>pending</td>") == 3
+    enact(lambda seed, layer: seed < 2 and log_metrics({"score": seed}))
+    result = run_study("study.yaml", dry_run=True)
+    assert "<td>layer=&lt;b&gt;</td><td>default</td><td>all</td><td>score</td><td>0.5</td>" in result._repr_html_()
+    assert "seed 2</td><td>failed</td>" in result._repr_html_()
+    export()
+    assert result.leaderboard.equals(table("leaderboard"))
 
 
 def test_trials_that_the_last_release_ran_still_stand():
@@ -112,3 +116,8 @@ def test_trials_that_the_last_release_ran_still_stand():
     assert standing() == [("ok", "")] * 3
     export()
     assert table("leaderboard").select("method", "mean", "seeds").rows() == [("layers", 1, 3)]
+
+
+def test_a_trials_name_cannot_steer_the_terminal():
+    done = orchestai("study", "run", write_study(seeds=1, grid={"layer": ["\x1b[2J"]}), "--dry-run")
+    assert "[2J" in done.stdout and "\x1b" not in done.stdout
