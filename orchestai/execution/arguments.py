@@ -14,7 +14,7 @@ from orchestai.core.step import Step, items
 from orchestai.core.tool import Tool
 from orchestai.core.values import readable
 
-JSON_TYPES = {"object": [dict], "array": [list], "number": [int, float], "integer": [int], "boolean": [bool]}
+JSON_TYPES = {"object": (dict,), "array": (list,), "number": (int, float), "integer": (int,), "boolean": (bool,)}
 
 
 class Resolver:
@@ -51,7 +51,7 @@ class Resolver:
         output = self._results[item["$step"]].output
         if (field := item.get("field")) is not None:
             try:
-                output = _field(_parsed(output, [dict, list]), field)
+                output = _field(_parsed(output, (dict, list)), field)
             except (LookupError, TypeError, ValueError):
                 raise OrchestAIError(f"the result of {item['$step']} has no field {field!r}") from None
         return _parsed(output, JSON_TYPES[wanted]) if type(output) is str and wanted in JSON_TYPES else output
@@ -74,7 +74,7 @@ def _field(value: Any, path: str) -> Any:
             return value
 
 
-def _parsed(output: Any, types: list[Any]) -> Any:
+def _parsed(output: Any, types: tuple[type, ...]) -> Any:
     """Many tools answer with JSON as text. It is read only where the whole of it is of a type that is wanted."""
     if isinstance(output, str):
         with suppress(ValueError, TypeError):

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,8 @@ def fingerprints(tools: Mapping[str, Tool], settings: Settings, origin: Origin) 
             return None
         prompt = (changes := settings.tools.get(name)) and (changes.system, changes.prompt)
         source = tool.function and _source(tool.function)
-        return _sha256(json.dumps([tool.definition(), tool.effects, source, prompt, file], default=repr))
+        definition = replace(tool, others=None).definition()  # as stored journals hash it
+        return _sha256(json.dumps([definition, tool.effects, source, prompt, file], default=repr))
 
     return fingerprint
 

@@ -7,7 +7,6 @@ workspace.
 import asyncio
 import hashlib
 import json
-import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -61,7 +60,8 @@ class Answers:
                     if now - old.stat().st_mtime > KEPT_S:
                         old.unlink()
         with suppress(FileExistsError):
-            return os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            path.touch(0o600, exist_ok=False)
+            return None
         try:
             kept = json.loads(path.read_bytes())
         except ValueError:
