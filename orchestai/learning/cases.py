@@ -1,5 +1,6 @@
 """Cases: the arguments of a call, with the result that is `expected` of it."""
 
+import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -7,6 +8,7 @@ from typing import Any
 
 from orchestai.core.errors import InputError, OrchestAIError, listed
 from orchestai.core.inputs import PathLike
+from orchestai.core.numbers import decimal_mark, number
 from orchestai.core.result import StepResult
 from orchestai.core.schema import type_of
 from orchestai.core.step import Step
@@ -16,6 +18,7 @@ from orchestai.execution.log import OMITTED, ExecutionLog
 from orchestai.planning.asking import read_answer
 from orchestai.storage.tables import column_name, read_table
 
+NUMBERS = ("number", "integer")
 Case = dict[str, Any]
 Cases = PathLike | Iterable[Mapping[str, Any]]
 
@@ -29,20 +32,35 @@ def read_cases(source: Cases, required: Collection[str], tool: Tool | None = Non
         table = read_table(source, list(map(column_name, required)))
         rows = [(f"{source}, line {line}", {spelling.get(k, k): v for k, v in row.items()}) for line, row in table]
     else:
-        rows = [(f"case {number}", dict(row)) for number, row in enumerate(source, 1)]
-    problems = []
+        rows = [(f"case {place}", dict(row)) for place, row in enumerate(source, 1)]
+    numeric = [name for name, parameter in parameters.items() if type_of(parameter.schema) in NUMBERS]
+    mark, problems = decimal_mark(case.get(name) for _, case in rows for name in numeric), []
     for where, case in rows:
         problems += [f"{where}: no {name!r}" for name in required if case.get(name) in (None, "")]
         for name, parameter in parameters.items():
             try:
-                if (cell := case.pop(name, None)) not in (None, ""):  # a spreadsheet makes numbers of some texts
-                    is_text = type_of(parameter.schema) == "string" and type(cell) in (int, float)
-                    case[name] = read_answer(str(cell) if is_text else cell, parameter)
+                if (cell := case.pop(name, None)) not in (None, ""):
+                    case[name] = read_answer(_respelt(cell, parameter, mark), parameter)
             except InputError as error:
                 problems.append(f"{where}: {error}")
     if problems or not rows:
         raise InputError(listed(problems) or f"{source}: holds no cases")
     return [case for _, case in rows]
+
+
+def _respelt(cell: Any, parameter: Parameter, mark: str | None) -> Any:
+    """A cell as JSON would have it. A spreadsheet writes `TRUE` and `1.200,5`, and makes numbers of some texts."""
+    kind = type_of(parameter.schema)
+    if not isinstance(cell, str):
+        return str(cell) if kind == "string" and type(cell) in (int, float) else cell
+    if kind not in NUMBERS or cell.lstrip("-").isdecimal():
+        return cell.strip().lower() if kind == "boolean" else cell
+    try:
+        if math.isfinite(value := number(cell, mark)):
+            return int(value) if value.is_integer() else value
+        raise ValueError(f"{cell[:40]!r} is not a number")
+    except ValueError as error:
+        raise InputError(f"{parameter.name}: {error}") from None
 
 
 def logged_calls(log: ExecutionLog, tools: Mapping[str, Tool]) -> Iterator[tuple[str, Step, Case]]:

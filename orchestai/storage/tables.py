@@ -42,11 +42,12 @@ def _records(path: PathLike, columns: Collection[str]) -> Iterable[tuple[int, An
     if (suffix := Path(path).suffix.lower()) == ".parquet":
         return enumerate(_parquet(path), 1)
     if suffix in (".xlsx", ".xls", ".ods"):
-        return _under_header(enumerate(_sheet(path), 1), path, columns)
+        return _under_header(enumerate(_sheet(path, columns), 1), path, columns)
     data = read_utf8(path)
-    if suffix == ".json" and data.lstrip().startswith(b"["):
+    is_json = suffix in (".json", ".jsonl", ".ndjson")
+    if is_json and data.lstrip().startswith(b"["):
         return enumerate(parse_json(data, path), 1)
-    if suffix in (".json", ".jsonl", ".ndjson") or data.lstrip().startswith(b"{"):
+    if is_json or data.lstrip().startswith(b"{"):
         return parse_lines(data.splitlines(), path)
     return _under_header(_delimited(_csv_text(data, path), path, columns), path, columns)
 
@@ -63,15 +64,20 @@ def _parquet(path: PathLike) -> Iterator[dict[str, Any]]:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
 
 
-def _sheet(path: PathLike) -> list[list[Any]]:
+def _sheet(path: PathLike, columns: Collection[str]) -> list[list[Any]]:
+    """The first sheet that has these columns."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     from orchestai.storage.workbooks import check_workbook
 
     check_workbook(data := read_bytes(path), path)
     try:
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
-        return [list(map(_as_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for name in workbook.sheet_names:
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            if any(set(columns) <= set(map(column_name, row)) for row in rows):
+                return [list(map(_as_shown, row)) for row in rows]
+        return []
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook: {error}") from None
 
@@ -120,7 +126,7 @@ def _under_header(grid: Iterable[tuple[int, list[Any]]], path: PathLike, columns
         elif len(names) > len(header) > 0:
             raise InputError(f"{path}, line {line}: more cells than columns; quote text that holds the separator")
         elif header:
-            yield line, dict(zip(header, cells, strict=False))
+            yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
     if not header:
         raise InputError(f"{path}: no header row with the columns {', '.join(columns)}")
 

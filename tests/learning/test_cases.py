@@ -4,6 +4,7 @@ import pytest
 from support.runs import orchestrator, plan, ref, step, work, workspace  # noqa: F401
 
 from orchestai.core.errors import InputError
+from orchestai.core.tool import Tool
 from orchestai.learning.cases import logged_calls, read_cases, wanted_reply
 from orchestai.toolbox.tools import TOOLS
 
@@ -12,6 +13,18 @@ def test_cells_are_read_as_their_parameters_types():
     Path("cases.csv").write_text('Text,Labels,Expected\nhello,"a, b",a\n')
     cases = read_cases("cases.csv", ["text", "labels"], TOOLS["classify"])
     assert cases == [{"text": "hello", "labels": ["a", "b"], "expected": "a"}]
+
+
+def test_numbers_and_truths_are_read_as_a_spreadsheet_writes_them():
+    def pay(amount: float, fast: bool, order: str): ...
+
+    tool = Tool.from_function(pay)
+    Path("cases.csv").write_text("amount;fast;order\n1.200;TRUE;007\n3,25;False;8\n")
+    assert [tuple(case.values()) for case in read_cases("cases.csv", [], tool)] == [(1200, True, "007"), (3.25, False, "8")]
+    assert read_cases([{"amount": 1, "fast": True, "order": 8}], [], tool)[0]["order"] == "8"
+    for cell, message in [("NaN", "not a number"), ("1,200", "decimal comma or a thousands separator")]:
+        with pytest.raises(InputError, match=f"case 1: amount.*{message}"):
+            read_cases([{"amount": cell, "fast": True, "order": "a"}], [], tool)
 
 
 def test_each_bad_line_is_named():

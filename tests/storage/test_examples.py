@@ -24,6 +24,7 @@ ROWS = [{"request": "Invite Zoë, please", "steps": ["find_contact", "invite"]},
         ),
         ("a.csv", 'Request\nrequest,steps\n"Invite Zoë, please",find_contact>invite\nRequest,Steps\nSing,'.encode()),
         ("a.jsonl", "\r".join(map(json.dumps, ROWS)).encode()),
+        ("a.jsonl", json.dumps(ROWS).encode()),
         ("a.txt", "steps\trequest\nfind_contact -> invite\tInvite Zoë, please\n\tSing\n".encode("utf-16")),
     ],
 )
@@ -108,10 +109,11 @@ def ods(path, rows):
 
     row = '<table:table-row table:number-rows-repeated="{}">{}<table:table-cell table:number-columns-repeated="1000"/>'
     body = "".join(row.format(count, "".join(map(cell, cells))) + "</table:table-row>" for count, *cells in rows)
+    cover = f'<table:table table:name="Notes"><table:table-row>{cell("Mine")}</table:table-row></table:table>'
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<d><table:table table:name="a">{body}</table:table></d>')
+        archive.writestr("content.xml", f'<d>{cover}<table:table table:name="a">{body}</table:table></d>')
     return path
 
 
