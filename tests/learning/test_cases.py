@@ -20,7 +20,10 @@ def test_numbers_and_truths_are_read_as_a_spreadsheet_writes_them():
 
     tool = Tool.from_function(pay)
     Path("cases.csv").write_text("amount;fast;order\n1.200;TRUE;007\n3,25;False;8\n")
-    assert [tuple(case.values()) for case in read_cases("cases.csv", [], tool)] == [(1200, True, "007"), (3.25, False, "8")]
+    assert [tuple(case.values()) for case in read_cases("cases.csv", [], tool)] == [
+        (1200, True, "007"),
+        (3.25, False, "8"),
+    ]
     assert read_cases([{"amount": 1, "fast": True, "order": 8}], [], tool)[0]["order"] == "8"
     for cell, message in [("NaN", "not a number"), ("1,200", "decimal comma or a thousands separator")]:
         with pytest.raises(InputError, match=f"case 1: amount.*{message}"):
