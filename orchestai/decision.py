@@ -48,11 +48,11 @@ class Decision:
 
 def decide(lineup: Lineup, requests: Sequence[Request]) -> list[Decision]:
     """A decision for each request, from one pass of the planner."""
-    now, planner, least = datetime.now().astimezone(), lineup.planner, lineup.settings.planner.threshold
+    now, least = datetime.now().astimezone(), lineup.settings.planner.threshold
     requests = [asked if asked.now else asked.model_copy(update={"now": now}) for asked in requests]
     problems = [_unplannable(asked) for asked in requests]
     sound = [asked for asked, problem in zip(requests, problems, strict=True) if not problem]
-    guesses = iter(planner.plan_batch(sound) if planner and sound else ())
+    guesses = iter(lineup.planner.plan_batch(sound) if sound and lineup.planner else ())  # a refusal loads no planner
 
     def decision(asked: Request, problem: str | None) -> Decision:
         if problem:

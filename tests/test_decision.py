@@ -18,6 +18,11 @@ def test_each_request_is_planned_handed_over_or_refused_and_nothing_is_written(w
     assert all(each.request.now.tzinfo for each in decisions) and not workspace.exists()
 
 
+def test_a_refusal_loads_no_planner():
+    with pytest.raises(InputError, match="the request is empty"):
+        orchestrator(work, planner="no such folder").plan(" ")
+
+
 def test_a_bad_date_or_history_is_named():
     for name in ("now", "history"):
         with pytest.raises(InputError, match=name):

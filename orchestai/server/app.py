@@ -72,7 +72,7 @@ def create_app(ai: Orchestrator) -> FastAPI:
     if not token and not is_loopback(settings.host):
         raise InputError(f"other machines can reach {settings.host}, so set {TOKEN_VARIABLE} to a long random secret")
     budget = DEFAULT_BUDGET_USD if limits.budget_usd is None else limits.budget_usd
-    ai.decide([])  # a planner that cannot be loaded stops the server from starting
+    _ = ai.planner  # one that cannot be loaded stops the server from starting
     batcher, answers = Batcher(ai.decide), Answers(ai.workspace / "answers")
 
     app = FastAPI(title="OrchestAI", docs_url=None, redoc_url=None)  # those pages load scripts from another site
