@@ -53,7 +53,7 @@ class Watcher:
             "glob.glob/2": lambda pattern, recursive, folder, _: self._matched(folder or ".", pattern),
             "pathlib.Path.glob": self._matched,
             "pathlib.Path.rglob": lambda folder, pattern: self._matched(folder, f"**/{pattern}"),
-            "os.mkdir": lambda path, mode, base: base == -1 and not os.path.exists(path) and self.note(WRITTEN, path),
+            "os.mkdir": lambda path, mode, base: base == -1 and self.note(WRITTEN, path),
             "os.rename": lambda old, new, _, base: base == -1 and self.note(WRITTEN, new),
             "os.remove": lambda path, base: base == -1 and self.note(WRITTEN, path),
             "sqlite3.connect": lambda path: self.note(NAMED, path),
@@ -88,7 +88,8 @@ class Watcher:
         key = f"{path}{LISTING}{pattern}" if pattern else path
         if (kind, key) not in self.seen:
             self.seen.add((kind, key))
-            if path != self.notes and self.is_input(path) and (pattern or kind == WRITTEN or not os.path.isdir(path)):
+            # A folder that is there already is not the trial's own, though a temporary file may be opened by its name.
+            if path != self.notes and self.is_input(path) and (pattern or not os.path.isdir(path)):
                 with open(self.notes, "ab", buffering=0) as file:
                     file.write(json.dumps([kind, key, stamp(key)]).encode() + b"\n")
 

@@ -35,6 +35,7 @@ try:
 except FileNotFoundError:
     pass
 pathlib.Path("scratch.txt").write_text("its own"), pathlib.Path("scratch.txt").read_text()
+tempfile.TemporaryFile(dir="."), os.makedirs("files", exist_ok=True)
 with tempfile.TemporaryDirectory() as folder:
     polars.DataFrame({"a": [1]}).write_csv(f"{folder}/a.csv"), polars.read_csv(f"{folder}/a.csv"), os.listdir(folder)
 orchestai.log_metrics({"score": 1})
