@@ -77,8 +77,6 @@ class Plan(BaseModel):
 
     def in_order(self) -> list[Step]:
         """The steps as listed, except that each comes after those it needs."""
-        if _in_order(self.steps):
-            return self.steps.copy()
         place = {step.id: i for i, step in enumerate(self.steps)}
         sorter, ready, ordered = TopologicalSorter({step.id: step.needs for step in self.steps}), list[int](), []
         sorter.prepare()

@@ -142,8 +142,10 @@ def _untyped(typed: Any) -> Any:
 
 def jsonable(value: Any) -> Any:
     """Bytes become base64, a number that JSON cannot hold its text, a cycle `...`, and other objects their `repr`."""
-    if is_json(value):
-        return value
+    return value if is_json(value) else _spelt(value)
+
+
+def _spelt(value: Any) -> Any:
     closed: dict[int, Any] = {}  # what is being spelt, or has led to a cycle: spelling those again could take for ever
     cuts = 0
 

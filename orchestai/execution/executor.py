@@ -113,10 +113,12 @@ class Executor:
         """A task for each step, each after those it needs, knowing its children and the longest path ahead of it."""
         tasks: dict[str, Task] = {}
         tries, typical_s = run.limits.retries + 1, self._typical_s()
-        for step in plan.in_order():
+        for step in plan.steps:
             tool, pool, needs = self.tools[step.tool], self.pools.get(step.tool, {}), step.needs
             tasks[step.id] = task = Task(step, tool, pool, tries, [], [], len(needs))
             for name in needs:
+                if name not in tasks:  # few plans are listed out of order, so only those are sorted
+                    return self._tasks(plan.model_copy(update={"steps": plan.in_order()}), run)
                 tasks[name].children.append(task)
         for task in reversed(tasks.values()):
             for child in task.children:

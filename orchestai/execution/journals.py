@@ -42,12 +42,12 @@ class Journals:
     def close(self, journal: Journal, *, done: bool, wrote: bool, logged: bool) -> None:
         """End a run. If it is done or has written, resuming another run of the same job would do that work twice."""
         path = journal.path
-        with suppress(OSError, OrchestAIError):
-            others = self._ids() - {path.stem} if done or wrote else ()
-            for other in others:
-                with suppress(OSError, OrchestAIError):  # it is damaged, or has only just begun or ended
-                    if _job(self.path(other)) & _job(path):
-                        self.path(other).with_suffix(SUPERSEDED).write_text(path.stem)
+        if done and logged and self._names() == [path.name]:
+            return journal.close(delete=True)
+        for other in self._ids() - {path.stem} if done or wrote else ():
+            with suppress(OSError, OrchestAIError):  # it is damaged, or has only just begun or ended
+                if _job(self.path(other)) & _job(path):
+                    self.path(other).with_suffix(SUPERSEDED).write_text(path.stem)
         if done and logged:
             return _delete(journal)
         with suppress(OSError):
@@ -66,10 +66,13 @@ class Journals:
                     _delete(Journal(path))
 
     def _ids(self) -> set[str]:
+        return {name.removesuffix(SUFFIX) for name in self._names() if name.endswith(SUFFIX)}
+
+    def _names(self) -> list[str]:
         try:
-            return {name.removesuffix(SUFFIX) for name in os.listdir(self.folder) if name.endswith(SUFFIX)}  # noqa: PTH208
+            return os.listdir(self.folder)  # noqa: PTH208
         except OSError:
-            return set()
+            return []
 
     def _newest_first(self) -> list[tuple[float, int, Path]]:
         found = []
