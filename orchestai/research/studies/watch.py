@@ -9,7 +9,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec, source_from_cache
@@ -46,16 +46,16 @@ class Watcher:
         own = [sys.prefix, sys.base_prefix, os.path.dirname(os.__file__)]
         self.ignored = [folder for folder in [*ignored, *own] if not within(home, folder)]
         self.seen: set[tuple[str, str]] = set()
-        self.readers = {
+        self.readers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "glob.glob/2": lambda pattern, recursive, folder, _: self._matched(folder or ".", pattern),
             "pathlib.Path.glob": self._matched,
             "pathlib.Path.rglob": lambda folder, pattern: self._matched(folder, f"**/{pattern}"),
-            "os.mkdir": lambda path, mode, base: base == -1 and self.note(WRITTEN, path),
-            "os.rename": lambda old, new, _, base: base == -1 and self.note(WRITTEN, new),
-            "os.remove": lambda path, base: base == -1 and self.note(WRITTEN, path),
+            "os.mkdir": lambda path, mode, base: self._changed(path, base),
+            "os.rename": lambda old, new, _, base: self._changed(new, base),
+            "os.remove": lambda path, base: self._changed(path, base),
             "sqlite3.connect": lambda path: self.note(NAMED, path),
             "subprocess.Popen": self._started,
         }
@@ -103,6 +103,10 @@ class Watcher:
         if path.endswith(".pyc"):  # an import that finds this never opens the source
             path = source_from_cache(path)
         self.note(WRITTEN if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC) else READ, path)
+
+    def _changed(self, name: Any, base: int) -> None:
+        if base == -1:  # otherwise the name is relative to an open folder, whose path is not known
+            self.note(WRITTEN, name)
 
     def _listed(self, name: Any) -> None:
         """Imports list the folders of modules, and the project's own folders gain files that are no input."""
