@@ -38,9 +38,11 @@ _NO_CONDITION = re.compile(
     r"\b(?:check|see|know|tell (?:me|us)|ask|wonder(?:ing)?|find out|confirm|verify|determine) if\b"
     r"|\bif (?:possible|you (?:can|could|would|please|don.t mind))\b|\b(?:any|some)\w+ else\b"
 )
-_CONDITION = re.compile(  # a premise, as in "if I invest $100", is a condition only if a result came between the calls
-    r"\b(?:(?P<premise>if (?:i|we)\b|assuming|provided|providing|should|until|except|si|falls)|if|unless|otherwise|else"
-    r"|whichever|depending|in (?:which )?case|[as][so] long as|on condition|only when|wenn|sonst|sinon|если)\b|如果"
+# These also open premises, as in "assuming 5%". So they are conditions only if a result came between the calls.
+_PREMISES = {"assuming", "provided", "providing", "should", "until", "except", "si", "falls"}
+_CONDITION = re.compile(
+    rf"\b(?:{'|'.join(_PREMISES)}|if|unless|otherwise|else|whichever|depending|in (?:which )?case|[as][so] long as"
+    r"|on condition|only when|wenn|sonst|sinon|если)\b|如果"
 )
 
 
@@ -128,6 +130,8 @@ def example_of(turn: Turn, tools: Mapping[str, Tool], now: datetime | None = Non
     borrows = any(call.words & known.told - known.asked for call in calls)
     history = turn.history if borrows or any(message["role"] != "system" for message in turn.history) else []
     try:
+        if _is_conditional(turn.request, calls):
+            raise _Decided
         example = Example(request=turn.request, history=history, now=now, steps=_steps(calls, known, tools))
         example.plan.check(tools, {})
     except _Decided:
@@ -162,24 +166,28 @@ def _checked(call: ToolCall, tools: Mapping[str, Tool]) -> ToolCall:
     return ToolCall(call.tool, args, call.round, call.result)
 
 
+def _is_conditional(request: str, calls: list[ToolCall]) -> bool:
+    request = _NO_CONDITION.sub("", request.casefold())
+    texts = {str(value).casefold().rstrip(".!?") for _, value in leaves([call.args for call in calls])}
+    for text in sorted(filter(_CONDITION.search, texts))[:MAX_CALLS]:  # as in "remind me to go if it rains"
+        request = request.replace(text, "", 1)
+    conditions = set(_CONDITION.findall(request))
+    if len({call.round for call in calls}) == 1:
+        conditions -= _PREMISES | ({"if"} if re.search(r"\b(what|how)\b", request) else set())
+    return bool(calls and conditions)
+
+
 def _steps(calls: list[ToolCall], known: "_Known", tools: Mapping[str, Tool]) -> list[Any]:
     """The calls as a static plan. Raises _Decided if they are none."""
-    request = _NO_CONDITION.sub("", known.request)
-    for _, value in leaves([call.args for call in calls]) if _CONDITION.search(request) else ():
-        if isinstance(value, str) and _CONDITION.search(value.casefold()):  # "remind me to go if it rains"
-            request = request.replace(value.casefold().rstrip(".!?"), "", 1)
-    several = len({call.round for call in calls}) > 1
-    if calls and any(several or not condition["premise"] for condition in _CONDITION.finditer(request)):
-        raise _Decided
-
     steps: list[dict[str, Any]] = []
     for _, group in groupby(calls, lambda call: call.round):
         for call in (together := list(group)):
             schemas = {name: parameter.schema for name, parameter in tools[call.tool].parameters.items()}
             args = {name: known.argument(value, name, schemas.get(name, {})) for name, value in call.args.items()}
             steps.append({"id": f"s{len(steps) + 1}", "tool": call.tool, "args": args})
-        for step, call in zip(steps[-len(together) :], together, strict=True) if len(steps) < len(calls) else ():
-            known.read(step["id"], call.result)
+        if len(steps) < len(calls):
+            for step, call in zip(steps[-len(together) :], together, strict=True):
+                known.read(step["id"], call.result)
     sourced = known.told | known.learnt
     if any(a.round < b.round and not a.differs(b, sourced) for a, b in combinations(calls, 2)):
         raise _Decided  # it polled, or tried again another way
@@ -190,7 +198,6 @@ class _Known:
     """What the LLM had been told, and what results it had read, when it made a call."""
 
     def __init__(self, turn: Turn) -> None:
-        self.request = turn.request.casefold()
         self.asked = _words([turn.request, alpha2digit(turn.request, "en", threshold=0)])
         self.told = self.asked | _words([message["content"] for message in turn.history])
         self.learnt: set[str] = set()  # words that only a result held

@@ -184,6 +184,7 @@ PETS = ("find", {"name": "Ada"}, {"pets": [{"id": "cat-17"}, {"id": "dog-18"}], 
     [
         ("If Ada has left, tell me, otherwise mail her", [[FIND], [MAIL]]),
         ("Mail Ada if she is still here", [[FIND]]),
+        ("If I know an Ada, mail her", [[FIND]]),
         ("Mail Ada's oldest pet", [[PETS], [("mail", {"to": "cat-17", "name": "Ada"}, "")]]),
         ("Pay half of what Ada owes", [[PETS], [("pay", {"count": 250}, "")]]),
         ("Mail Ada her address", [[FIND], [("mail", {"to": "It is ada@example.org.", "name": "Ada"}, "")]]),
