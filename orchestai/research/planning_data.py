@@ -1,6 +1,5 @@
 """Data sets for planning, each read into a catalogue and train, dev and test examples."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -69,7 +68,7 @@ def _task_plan(name: str, files: dict[str, Path]) -> PlanningData:
     """The layout of Wu et al. (2024). `task_steps` names the right tools, so it is never read."""
     tools = Catalogue(Tool(node["id"], node["desc"]) for node in read_document(files["tools"])["nodes"])
     test_ids = {id for ids in read_document(files["split"])["test_ids"].values() for id in ids}
-    rows = [json.loads(line) for line in files["data"].read_text(encoding="utf-8").splitlines()]
+    rows = [row for _, row in read_table(files["data"], ["id", "task_nodes"])]
     chains = {row["id"]: [node["task"] for node in row["task_nodes"]] for row in rows}
     seen = {tuple(chain) for id, chain in chains.items() if id not in test_ids}
     examples = [
