@@ -1,16 +1,16 @@
 """The record of a tuning run. It is written as the run goes, so it shows progress and outlives a crash."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from pydantic import BaseModel, Field
 
 from orchestai.core.errors import one_line
 from orchestai.core.result import dollars, encode
-from orchestai.storage.files import workspace
+from orchestai.storage.files import saving_lock, workspace
 from orchestai.storage.jsonl import append_line, read_lines
 from orchestai.storage.versions import Report
 
@@ -94,56 +94,42 @@ class Tuning(BaseModel):
         return f"<Tuning {self}>"
 
 
-class Recorder:
-    """Appends each change to a run's file. It holds a lock meanwhile, by which a reader tells running from killed."""
+@contextmanager
+def recording(tuning: Tuning) -> Iterator[Callable[..., None]]:
+    """Yield a function that sets a run's fields, or adds a `candidate`, and appends that to the run's file.
 
-    def __init__(self, tuning: Tuning) -> None:
-        self.tuning = tuning
-        self._path = _folder() / f"{tuning.id}.jsonl"
+    A lock is held meanwhile, by which a reader tells running from killed.
+    """
+    path = workspace() / "tuning" / f"{tuning.id}.jsonl"
 
-    def __enter__(self) -> "Recorder":
-        self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = FileLock(self._path.with_suffix(".lock"))
-        self._lock.acquire()
-        self._write(self.tuning.model_dump(include={"id", "target", "seed"}))
-        return self
+    def note(**facts: Any) -> None:
+        _apply(vars(tuning), facts)
+        append_line(path, encode({"format": FORMAT} | facts))
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with saving_lock(path):
+        note(id=tuning.id, target=tuning.target, seed=tuning.seed)
         try:
-            if error is None:
-                self.set(status="done")
-            else:
-                self.set(status="failed" if isinstance(error, Exception) else "interrupted", note=str(error))
-        finally:
-            self._lock.release()
-            self._path.with_suffix(".lock").unlink(missing_ok=True)
-
-    def add(self, candidate: Candidate) -> None:
-        self.tuning.candidates.append(candidate)
-        self._write({"candidate": candidate})
-
-    def set(self, **facts: Any) -> None:
-        for name, value in facts.items():
-            setattr(self.tuning, name, value)
-        self._write(facts)
-
-    def _write(self, facts: dict[str, Any]) -> None:
-        append_line(self._path, encode({"format": FORMAT} | facts))
+            yield note
+        except BaseException as error:
+            note(status="failed" if isinstance(error, Exception) else "interrupted", note=str(error))
+            raise
+        note(status="done")
 
 
-def tunings() -> Sequence[Tuning]:
+def tunings() -> list[Tuning]:
     """The workspace's tuning runs, oldest first, those that are going on included. Torn lines are passed over."""
-    found = []
-    for path in sorted(_folder().glob("*.jsonl")):
-        facts: dict[str, Any] = {"id": path.stem, "target": "?", "seed": 0, "candidates": []}
-        for entry in (entry for _, entry in read_lines(path, FORMAT, {}) if entry):
-            facts |= {"candidates": [*facts["candidates"], entry["candidate"]]} if "candidate" in entry else entry
-        if "status" not in facts:
-            with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):
-                facts["status"] = "interrupted"
-        found.append(Tuning.model_validate(facts))
-    return found
+    return list(map(_read, sorted(workspace().glob("tuning/*.jsonl"))))
 
 
-def _folder() -> Path:
-    return workspace() / "tuning"
+def _read(path: Path) -> Tuning:
+    fields: dict[str, Any] = {"id": path.stem, "target": "?", "seed": 0, "candidates": []}
+    with suppress(Timeout), saving_lock(path, wait=False):
+        fields["status"] = "interrupted"  # unless it says how it ended
+    for _, facts in read_lines(path, FORMAT, {}):
+        _apply(fields, facts or {})
+    return Tuning.model_validate(fields)
+
+
+def _apply(fields: dict[str, Any], facts: dict[str, Any]) -> None:
+    fields |= {"candidates": [*fields["candidates"], facts["candidate"]]} if "candidate" in facts else facts

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -14,7 +13,7 @@ from orchestai.core.settings.workers import ToolSettings
 from orchestai.execution.arguments import Resolver
 from orchestai.execution.run import Run
 from orchestai.learning.cases import Case
-from orchestai.learning.evaluators import is_bad_reply
+from orchestai.learning.evaluators import Evaluator, Verdict, is_bad_reply
 from orchestai.learning.receipts import Receipts
 from orchestai.learning.tuning.target import Target
 from orchestai.lineup import Lineup
@@ -33,30 +32,27 @@ class OverBudget(OrchestAIError):
     pass
 
 
-@dataclass
-class Performance:
+class Performance(NamedTuple):
     """What happened on one case, by the id of each step."""
 
     case: Case
     args: dict[str, dict[str, Any]]  # of the steps that succeeded
     results: dict[str, StepResult]
 
-    @property
-    def cost_usd(self) -> float:
-        return sum(result.cost_usd for result in self.results.values())
+
+Scored = list[tuple[Performance, Verdict]]
 
 
 class Rehearsal:
     def __init__(self, target: Target, lineup: Lineup, run: Run, seed: int, receipts: Receipts) -> None:
-        self._receipts = receipts
-        self.target, self.lineup, self.run, self.seed = target, lineup, run, seed
+        self.target, self.lineup, self.run, self.seed, self._receipts = target, lineup, run, seed, receipts
         self._done: dict[tuple[str, int, int], Performance] = {}
 
     def settings(self, tool: str, prompts: Prompts) -> ToolSettings:
         return settings_of(tool, self.lineup.settings, prompts)
 
-    def perform(self, prompts: Prompts, cases: Sequence[Case], repeat: int = 0) -> list[Performance]:
-        """Run each case, unless these prompts have already run it in this repeat."""
+    def scored(self, prompts: Prompts, cases: Sequence[Case], evaluator: str | Evaluator, repeat: int = 0) -> Scored:
+        """Judge each case. It is run unless these prompts have already run it in this repeat."""
         keys = [(json.dumps(prompts, sort_keys=True), repeat, self.target.number(case)) for case in cases]
         left = [(key, case) for key, case in zip(keys, cases, strict=True) if key not in self._done]
         pools = self._pools(prompts, repeat)
@@ -70,7 +66,8 @@ class Rehearsal:
                     batch = dict(dealt[start : start + BATCH])
                     self._done.update(zip(batch, self._together(list(batch.values()), chosen), strict=True))
                     bar.update(len(batch))
-        return [self._done[key] for key in keys]
+        performed = (self._done[key] for key in keys)
+        return [(done, self.target.verdict(evaluator, done.results, done.case)) for done in performed]
 
     def ask(self, worker: str, text: str) -> str:
         """One question to an LLM, on the same budget."""

@@ -6,7 +6,7 @@ Most candidates are no better, so that saves most of the calls. Only one that fi
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import cycle
 from random import Random
@@ -17,35 +17,37 @@ import numpy as np
 from pydantic import ValidationError
 
 from orchestai.core.errors import InputError, explain, unknown
-from orchestai.core.result import encode, jsonable
 from orchestai.core.settings.tuning import TUNABLE, TuneSettings
 from orchestai.core.settings.workers import ToolSettings
+from orchestai.core.values import jsonable
 from orchestai.learning.cases import Case, wanted_reply
-from orchestai.learning.evaluators import Verdict
 from orchestai.learning.tuning.record import Candidate
-from orchestai.learning.tuning.rehearsal import Outage, OverBudget, Performance, Rehearsal
+from orchestai.learning.tuning.rehearsal import Outage, OverBudget, Rehearsal, Scored
 from orchestai.learning.tuning.strategies import STRATEGIES, Brief, Reflective, ScoredCall, Strategy
 from orchestai.storage.parts import resolve
+from orchestai.storage.redaction import Redactor
 from orchestai.workers.llm import chosen_for
 from orchestai.workers.pools import Prompts
 
+FEWEST_CASES = 3
 LAP = 8  # cases between looks at the race
 EXAMPLE_CASES = 24
 MOST_FAILURES_IN_A_ROW = 5
 GATE_ALLOWANCE = 1.25  # held-out cases may be longer than those of the search
 
-Scored = list[tuple[Performance, Verdict]]
-
 
 class Search:
     def __init__(self, rehearsal: Rehearsal, cases: Sequence[Case], gate_calls: int, settings: TuneSettings) -> None:
         """`gate_calls` is how many cases each side will run in the gate. The search leaves the money for them."""
+        if len(cases) < FEWEST_CASES:
+            raise InputError(f"only {len(cases)} cases are left to search on; lower gate.held_out_share")
         self._rehearsal, self._target, self._settings = rehearsal, rehearsal.target, settings
         self._budget, self._gate_calls = rehearsal.run.budget, gate_calls
         shuffled = Random(rehearsal.seed).sample(list(cases), len(cases))
         aside = min(EXAMPLE_CASES, len(shuffled) // 3)
         self._example_cases, self._cases = shuffled[:aside], shuffled[aside : aside + settings.search_cases]
         self.seen = shuffled[: aside + settings.search_cases]
+        self._scored = partial(rehearsal.scored, evaluator=self._target.evaluator)
         strategy = cache(self._strategy)  # one that is named twice gets two turns
         self._strategies = [
             (tool, name, strategy(tool, name))
@@ -53,20 +55,19 @@ class Search:
             for name in settings.search_for(tool).strategy
         ]
 
-    def run(self, current: Prompts, report: Callable[[Candidate], None]) -> tuple[Prompts, str]:
-        """The best prompts, and why the search stopped. `report` is given each candidate as it ends."""
+    def run(self, current: Prompts) -> Iterator[Candidate]:
+        """Each candidate, as it ends. Afterwards `best` holds the best prompts, and `stopped` why it stopped."""
         deadline, limit = monotonic() + 60 * (self._settings.max_minutes or math.inf), self._budget.limit_usd
-        self._current = best = current
+        self._current = self.best = current
         leader = self._scored(current, self._cases)
         current_usd, losses = self._gate_usd(leader), {_text(current): _loss(leader)}
-
-        def tell(trial: int, strategy: str, prompts: Prompts, **facts: Any) -> None:
-            spent = self._budget.spent_usd
-            facts |= {"trial": trial, "strategy": strategy, "prompts": prompts, "best_loss": _loss(leader)}
-            report(Candidate(spent_usd=spent, **facts))
-
-        tell(0, "current", current, status="best", loss=_loss(leader), cases=len(leader))
         trial = idle = failures = 0
+
+        def ended(strategy: str, prompts: Prompts, **facts: Any) -> Candidate:
+            facts |= {"best_loss": _loss(leader), "spent_usd": self._budget.spent_usd}
+            return Candidate(trial=trial, strategy=strategy, prompts=prompts, **facts)
+
+        yield ended("current", current, status="best", loss=_loss(leader), cases=len(leader))
         for tool, name, strategy in cycle(self._strategies):
             stops = {
                 "": trial == self._settings.trials,
@@ -75,24 +76,26 @@ class Search:
                 "its time ran out": monotonic() > deadline,
             }
             if any(stops.values()):
-                return best, next(why for why, stop in stops.items() if stop)
-            prompts, self._budget.limit_usd = best, limit - current_usd - self._gate_usd(leader)
+                self.stopped = next(why for why, stop in stops.items() if stop)
+                return
+            prompts, self._budget.limit_usd = self.best, limit - current_usd - self._gate_usd(leader)
             try:
-                changes = strategy.propose(self._rehearsal.settings(tool, best), self._calls(tool, leader))
-                prompts = changed(self._rehearsal, best, {tool: changes})
+                changes = strategy.propose(self._rehearsal.settings(tool, self.best), self._calls(tool, leader))
+                prompts = changed(self._rehearsal, self.best, {tool: changes})
                 if (text := _text(prompts)) in losses:
                     strategy.observe(losses[text])
                     idle += 1
                     continue
                 scored = self._race(prompts, leader)
             except OverBudget:
-                return best, "its budget ran out, but for the gate's share"
+                self.stopped = "its budget ran out, but for the gate's share"
+                return
             except Outage as error:  # perhaps the provider refuses this one temperature; perhaps it is down
                 trial, idle, failures = trial + 1, 0, failures + 1
-                tell(trial, name, prompts, tool=tool, status="failed", error=str(error))
+                yield ended(name, prompts, tool=tool, status="failed", error=str(error))
                 if failures == MOST_FAILURES_IN_A_ROW:
                     raise
-                if prompts is not best:
+                if prompts is not self.best:
                     strategy.observe(None)
                 continue
             finally:
@@ -103,31 +106,24 @@ class Search:
             status = "scored" if len(scored) == len(leader) else "dropped"
             affordable = self._budget.allows(current_usd + self._gate_usd(scored))
             if status == "scored" and loss < _loss(leader) - 1e-9 and affordable:
-                best, leader, status = prompts, scored, "best"
+                self.best, leader, status = prompts, scored, "best"
             strategy.observe(loss)
-            tell(trial, name, prompts, tool=tool, status=status, loss=loss, cases=len(scored))
-        raise AssertionError("there is always a strategy")
+            yield ended(name, prompts, tool=tool, status=status, loss=loss, cases=len(scored))
 
     def _race(self, prompts: Prompts, leader: Scored) -> Scored:
         """Score a candidate until the cases end, or it is behind by more than a standard error or for good."""
         scored: Scored = []
         for start in range(0, len(self._cases), LAP):
             scored += self._scored(prompts, self._cases[start : start + LAP])
-            gains, still_to_gain = (
-                _gains(scored, leader),
-                sum(1 - verdict.score for _, verdict in leader[len(scored) :]),
-            )
+            gains = _gains(scored, leader)
+            still_to_gain = sum(1 - verdict.score for _, verdict in leader[len(scored) :])
             if gains.mean() + gains.std(ddof=1) / len(gains) ** 0.5 < -1e-9 or gains.sum() + still_to_gain <= 0:
                 break
         return scored
 
-    def _scored(self, prompts: Prompts, cases: Sequence[Case]) -> Scored:
-        target = self._target
-        performed = self._rehearsal.perform(prompts, cases)
-        return [(done, target.verdict(target.evaluator, done.results, done.case)) for done in performed]
-
     def _gate_usd(self, scored: Scored) -> float:
-        return GATE_ALLOWANCE * self._gate_calls * sum(done.cost_usd for done, _ in scored) / len(scored)
+        usd = sum(result.cost_usd for done, _ in scored for result in done.results.values())
+        return GATE_ALLOWANCE * self._gate_calls * usd / len(scored)
 
     def _calls(self, tool: str, scored: Scored) -> list[ScoredCall]:
         calls = []
@@ -175,7 +171,7 @@ def changed(rehearsal: Rehearsal, prompts: Prompts, changes: Mapping[str, Any]) 
         except ValidationError as error:
             raise InputError(f"candidate: {tool}: {explain(error)}") from None
         now = rehearsal.settings(tool, prompts).model_dump()
-        new = json.loads(rehearsal.run.redactor.json(encode(new)))
+        new = Redactor().value(jsonable(new))
         if news := {name: value for name, value in new.items() if value != now[name]}:
             result[tool] = result.get(tool, {}) | news
     return result

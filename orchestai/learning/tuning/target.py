@@ -9,9 +9,10 @@ from typing import Any
 from orchestai.core.errors import InputError, OrchestAIError, unknown
 from orchestai.core.inputs import Input, PathLike
 from orchestai.core.plan import Plan
-from orchestai.core.result import StepResult, jsonable
+from orchestai.core.result import StepResult
 from orchestai.core.schema import as_text
 from orchestai.core.step import Step, renamed
+from orchestai.core.values import jsonable
 from orchestai.execution.log import ExecutionLog
 from orchestai.learning.cases import Case, Cases, arguments, check_repeatable, logged_calls, read_cases
 from orchestai.learning.evaluators import EVALUATORS, Evaluator, Verdict, evaluator_named, judge, name_of, verdict_of

@@ -1,11 +1,12 @@
 """`tune`: recheck what is live, search for better prompts, and take the best to the gate."""
 
-import json
 import logging
 import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +22,16 @@ from orchestai.learning.cases import Case, Cases
 from orchestai.learning.evaluators import Evaluator, name_of
 from orchestai.learning.receipts import Receipts, digest
 from orchestai.learning.schedule import turn
-from orchestai.learning.tuning.record import Candidate, Recorder, Tuning
+from orchestai.learning.tuning.record import Candidate, Tuning, recording
 from orchestai.learning.tuning.rehearsal import OverBudget, Rehearsal
 from orchestai.learning.tuning.search import Search, changed
 from orchestai.learning.tuning.target import Target, What
 from orchestai.orchestrator import Orchestrator
 from orchestai.storage.files import read_document, write_json
+from orchestai.storage.redaction import Redactor
 from orchestai.storage.versions import PROMPTS, Report, Version
 from orchestai.workers.pools import Prompts
 
-FEWEST_SEARCH_CASES = 3
 SEEN = "seen.json"
 Watcher = Callable[[Candidate], object]
 
@@ -80,8 +81,8 @@ def tune(
             return None
         run, receipts = ai.begin(budget=settings.budget_usd), Receipts(job)
         run.deadline = math.inf  # `execution.deadline_s` is for one request; this has `tune.max_minutes`
-        with Recorder(Tuning(id=run.id, target=aim.name, seed=seed)) as record:
-            tuner = _Tuner(ai, Rehearsal(aim, ai.lineup, run, seed, receipts), labelled, settings, record)
+        with recording(tuning := Tuning(id=run.id, target=aim.name, seed=seed)) as note:
+            tuner = _Tuner(ai, Rehearsal(aim, ai.lineup, run, seed, receipts), labelled, settings, note)
             try:
                 if recheck_only or (settings.recheck and candidate is None):
                     tuner.recheck(required=recheck_only)
@@ -90,39 +91,42 @@ def tune(
             except OverBudget as error:
                 raise OrchestAIError(f"the budget is too small to compare two prompts: {error}") from None
             finally:
-                record.set(spent_usd=run.budget.spent_usd)
+                note(spent_usd=run.budget.spent_usd)
         receipts.clear()
-        return record.tuning
+        return tuning
 
 
+@dataclass
 class _Tuner:
-    def __init__(
-        self, ai: Orchestrator, rehearsal: Rehearsal, cases: list[Case], settings: TuneSettings, record: Recorder
-    ) -> None:
-        self.ai, self.rehearsal, self.cases, self.settings, self.record = ai, rehearsal, cases, settings, record
-        self.target, self.gate = rehearsal.target, ai.settings.gate
+    ai: Orchestrator
+    rehearsal: Rehearsal
+    cases: list[Case]
+    settings: TuneSettings
+    note: Callable[..., None]
+
+    def __post_init__(self) -> None:
+        self.target, self.gate = self.rehearsal.target, self.ai.settings.gate
+        self.purpose = {"target": self.target.name, "evaluator": name_of(self.target.evaluator)}
 
     def recheck(self, required: bool) -> None:
         """Compare the live version with its parent again, on the newest cases that no search has seen."""
         live = self.rehearsal.lineup.versions.get("prompts")
         # Any other workflow or evaluator would find no lift, since the version was not made for it.
-        if live is None or any(live.settings.get(name) != value for name, value in self._measure().items()):
-            if required:
-                made_for = f"{live.settings.get('target')} by {live.settings.get('evaluator')}" if live else ""
-                raise InputError(
-                    f"nothing to recheck: {f'{live.id} is for {made_for}' if live else 'no prompts are live'}"
-                )
-            return
-        parent, seen = live.parent and self.ai.versions.show(live.parent), _seen(live)
-        fresh = [case for case in self.cases if self.target.key(case) not in seen][-self.settings.held_out_cases :]
-        before = json.loads((parent.folder / PROMPTS).read_bytes()) if parent else {}
-        report, _ = self._compare(before, self.rehearsal.lineup.prompts, fresh)
-        rolled_back = gate.recheck(self.ai.versions, live, report, self.gate)
-        self.record.set(recheck=report, rolled_back=live.id if rolled_back else None)
-        self.rehearsal.lineup = self.ai.lineup
+        if live and self.purpose.items() <= live.settings.items():
+            seen = _seen(live)
+            fresh = [case for case in self.cases if self.target.key(case) not in seen][-self.settings.held_out_cases :]
+            before = read_document(self.ai.versions.show(live.parent).folder / PROMPTS) if live.parent else {}
+            report, _ = self._compare(before, self.rehearsal.lineup.prompts, fresh)
+            rolled_back = gate.recheck(self.ai.versions, live, report, self.gate)
+            self.note(recheck=report, rolled_back=live.id if rolled_back else None)
+            self.rehearsal.lineup = self.ai.lineup
+        elif required:
+            why = live and f"{live.id} is for {live.settings.get('target')} by {live.settings.get('evaluator')}"
+            raise InputError(f"nothing to recheck: {why or 'no prompts are live'}")
 
     def improve(self, own: Any, on_candidate: Watcher | None) -> None:
-        lineup, key = self.rehearsal.lineup, self.target.key
+        """Take the user's `own` changes to the gate, or else the best that a search finds."""
+        lineup, key, stopped = self.rehearsal.lineup, self.target.key, ""
         live, current = lineup.versions.get("prompts"), lineup.prompts
         best = current if own is None else changed(self.rehearsal, current, own)
         seen = _seen(live) | self._shown(current) | self._shown(best)
@@ -130,73 +134,56 @@ class _Tuner:
         held_out = [case for case in self.cases if key(case) in apart][-self.settings.held_out_cases :]
         others = [case for case in self.cases if key(case) not in apart]
         if len(held_out) < self.gate.min_examples:  # refused already, so nothing is spent on a search
-            return self.record.set(report=self._compare(current, best, held_out)[0])
+            return self.note(report=self._compare(current, best, held_out)[0])
         if own is None:
-            if len(others) < FEWEST_SEARCH_CASES:
-                raise InputError(f"only {len(others)} cases are left to search on; lower gate.held_out_share")
             search = Search(self.rehearsal, others, len(held_out) * self.settings.repeats, self.settings)
-            best = self._search(search, current, on_candidate)
-            seen |= set(map(key, search.seen))
+            quiet = True if on_candidate else None
+            with tqdm(search.run(current), total=self.settings.trials + 1, leave=False, disable=quiet) as bar:
+                for tried in bar:
+                    self.note(candidate=tried)
+                    bar.set_postfix(best_loss=tried.best_loss)
+                    if on_candidate:
+                        on_candidate(tried)
+            best, seen, stopped = search.best, seen | set(map(key, search.seen)), search.stopped
         if best == current:
             nothing = "no candidate beat the current prompts" if own is None else "the candidate changes nothing"
-            return self.record.set(note="; ".join(filter(None, [nothing, self.record.tuning.note])))
+            return self.note(note=f"{nothing}; {stopped}".removesuffix("; "))
         parent, data = live and live.id, digest(self.cases)[:16]
         tries = 1 + sum((each.parent, each.data) == (parent, data) for each in self.ai.versions.list("prompts"))
-        verdict, scores = self._compare(current, best, held_out, tries)
+        report, scores = self._compare(current, best, held_out, tries)
 
         def fill(folder: Path) -> None:
             write_json(folder / PROMPTS, best)
             write_json(folder / SEEN, sorted(seen))
 
-        settings = self._measure() | {"run": self.record.tuning.id, "tune": self.settings.model_dump(mode="json")}
-        about = {"parent": parent, "settings": settings, "data": data, "scores": {"held_out": verdict.candidate}}
-        version = gate.submit(self.ai.versions, "prompts", fill, verdict, self.gate, seed=self.rehearsal.seed, **about)
-        self.record.set(report=verdict, scores=scores, version=version.id, live=version.status == "live")
-
-    def _search(self, search: Search, current: Prompts, on_candidate: Watcher | None) -> Prompts:
-        with tqdm(total=self.settings.trials, unit="trial", leave=False, disable=True if on_candidate else None) as bar:
-
-            def report(candidate: Candidate) -> None:
-                self.record.add(candidate)
-                bar.set_postfix(best_loss=candidate.best_loss)
-                bar.update(candidate.trial - bar.n)
-                if on_candidate:
-                    on_candidate(candidate)
-
-            best, why = search.run(current, report)
-        self.record.set(note=why)
-        return best
+        settings = self.purpose | {"run": self.rehearsal.run.id, "tune": self.settings.model_dump(mode="json")}
+        about = {"parent": parent, "settings": settings, "data": data, "scores": {"held_out": report.candidate}}
+        version = gate.submit(self.ai.versions, "prompts", fill, report, self.gate, seed=self.rehearsal.seed, **about)
+        self.note(note=stopped, report=report, scores=scores, version=version.id, live=version.status == "live")
 
     def _shown(self, prompts: Prompts) -> set[str]:
         """The keys of a tool's few-shot examples. A prompt must not be judged on a case whose answer it shows."""
         shots = self.rehearsal.settings(self.target.tool.name, prompts).examples if self.target.tool else []
         return {self.target.key(shot.args) for shot in shots}
 
-    def _measure(self) -> dict[str, str]:
-        return {"target": self.target.name, "evaluator": name_of(self.target.evaluator)}
-
     def _compare(self, current: Prompts, candidate: Prompts, cases: list[Case], tries: int = 1) -> tuple[Report, Any]:
         """The gate's report, and each case's two mean scores by its number."""
         if len(cases) < self.gate.min_examples:
             return gate.compare(np.zeros(len(cases)), np.zeros(len(cases)), self.gate, "prompts"), {}
-        repeats, target = range(self.settings.repeats), self.target
-        runs = [[self.rehearsal.perform(side, cases, repeat) for repeat in repeats] for side in (current, candidate)]
+        target, turns = self.target, list(product([current, candidate], range(self.settings.repeats)))
 
-        def scores(evaluator: str | Evaluator) -> tuple[Any, Any]:
-            old, new = (
-                np.array([[target.verdict(evaluator, done.results, done.case).score for done in run] for run in side])
-                for side in runs
-            )
-            return old, new
+        def scores(evaluator: str | Evaluator) -> Any:
+            """[side, repeat, case]. Each case runs once a repeat, however many evaluators score it."""
+            runs = [self.rehearsal.scored(side, cases, evaluator, repeat) for side, repeat in turns]
+            return np.reshape([verdict.score for run in runs for _, verdict in run], (2, -1, len(cases)))
 
         old, new = scores(target.evaluator)
-        guarded: dict[str, tuple[Any, Any] | None] = {}
+        guarded = dict.fromkeys(target.guardrails)
         for name, guardrail in target.guardrails.items():
             try:
-                guarded[name] = scores(guardrail)
+                guarded[name] = tuple(scores(guardrail))
             except OrchestAIError as error:
-                logger.warning("%s", self.rehearsal.run.redactor.text(str(error)))
-                guarded[name] = None
+                logger.warning("%s", Redactor().text(str(error)))
         report = gate.compare(old, new, self.gate, "prompts", guardrails=guarded, seed=self.rehearsal.seed, tries=tries)
         pairs = zip(old.mean(axis=0).tolist(), new.mean(axis=0).tolist(), strict=True)
         return report, {str(target.number(case)): pair for case, pair in zip(cases, pairs, strict=True)}
@@ -209,7 +196,7 @@ def _several(given: Any) -> list[Any]:
 def _seen(version: Version | None) -> set[str]:
     """The keys of the cases that the searches behind a version used. They can never again be held out."""
     path = version and version.folder / SEEN
-    return set(json.loads(path.read_bytes())) if path and path.exists() else set()
+    return set(read_document(path)) if path and path.exists() else set()
 
 
 def _settings(ai: Orchestrator, **changes: Any) -> TuneSettings:
