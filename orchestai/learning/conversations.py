@@ -11,7 +11,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations, dropwhile, groupby
 from typing import Any
 
@@ -27,6 +27,7 @@ from orchestai.planning.words import spaced
 
 MAX_HISTORY = 40  # messages, besides the system's
 MAX_PATH = 4  # how deep in a result a reference may point
+MAX_SPELT = 2000  # characters of a request in which numbers in words are read, which is not linear
 SHORTEST_COPY = 3  # characters; shorter values are equal by chance
 MISFIT = "a call does not fit its tool's definition"
 
@@ -198,7 +199,7 @@ class _Known:
     """What the LLM had been told, and what results it had read, when it made a call."""
 
     def __init__(self, turn: Turn) -> None:
-        self.asked = _words([turn.request, alpha2digit(turn.request, "en", threshold=0)])
+        self.asked = _words([turn.request, alpha2digit(turn.request[:MAX_SPELT], "en", threshold=0)])
         self.told = self.asked | _words([message["content"] for message in turn.history])
         self.learnt: set[str] = set()  # words that only a result held
         self._numbers = False  # whether a result held any
@@ -228,7 +229,7 @@ class _Known:
             return value
 
         def likeness(reference: dict[str, str]) -> int:
-            return len(_words(spaced(name)) & _words(spaced(reference.get("field", ""))))
+            return len(_name_words(name) & _name_words(reference.get("field", "")))
 
         forms = [value, decoded(value)] if type_of(schema) == "string" else [value]  # a number may be passed as text
         equal = [place for form in forms for place in self._places.get(_key(form), ())]
@@ -249,6 +250,11 @@ def _words(value: Any) -> set[str]:
     text = " ".join(str(leaf) for _, leaf in leaves(value) if leaf is not None and not isinstance(leaf, bool))
     text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0++\b|(?<=\d\.\d)0\b", "", text)
     return set(re.findall(r"\w+", text.casefold()))
+
+
+@lru_cache(maxsize=1024)
+def _name_words(name: str) -> set[str]:
+    return _words(spaced(name))
 
 
 def _key(value: Any) -> str:
