@@ -92,7 +92,7 @@ def learn(
 
 
 def experience_of(ai: Orchestrator, examples: Examples | None = None) -> Experience:
-    remarks, damaged = read_feedback(ai.workspace)
+    remarks, damaged = read_feedback(ai.workspace.folder)
     routed = {name for name, pool in ai.lineup.pools.items() if len(pool) > 1}
     experience = gather(ai.log, remarks, ai.catalogue, routed, ai.settings.learn.fallbacks)
     experience.skipped["damaged lines"] += damaged

@@ -74,7 +74,7 @@ def _conversation(row: dict[str, Any], stored: dict[str, list[Any]]) -> Conversa
         case {"choices": [choice, *_]}:
             replies, stop = [choice["message"]], choice.get("finish_reason")
         case {"output": list(replies)}:
-            stop, stored[response.get("id")] = response.get("status"), (asked + replies)[: MAX_MESSAGES + 1]
+            stop, stored[response.get("id", "")] = response.get("status"), (asked + replies)[: MAX_MESSAGES + 1]
         case _:
             replies, stop = [] if response is row else [response], response.get("stop_reason")
     cut_short = stop in _CUT_SHORT or bool(response.get("error") or row.get("error"))
@@ -145,9 +145,9 @@ def _as_openai(raw: Any) -> Iterator[Message]:
         case {"role": "tool" | "function" | "observation"}:
             yield _result(raw)
         case {"role": "user" | "human", "content": content}:  # Anthropic sends results in the user's next message
-            results, rest = _blocks(content, "tool_result")
-            yield from map(_result, results)
-            if not results or _text(rest).strip():
+            blocks, rest = _blocks(content, "tool_result")
+            yield from map(_result, blocks)
+            if not blocks or _text(rest).strip():
                 yield {"role": "user", "content": _text(rest)}
         case {"role": _}:
             raise InputError(UNKNOWN)
@@ -180,7 +180,8 @@ def _reply(raw: Message) -> Message:
 
 
 def _call(call: Any) -> Message:
-    match function := call.get("function", call) if isinstance(call, dict) else None:
+    function: Any = call.get("function", call) if isinstance(call, dict) else None
+    match function:
         case {"arguments": args} | {"args": args} | {"input": args} | {"parameters": args}:
             args = decoded(args or {})
         case dict() if function.keys() <= {"name", "id", "type", "call_id", "index"}:
@@ -222,7 +223,7 @@ def _spelt(value: Any) -> str:
 
 def _blocks(content: Any, *types: str) -> tuple[list[Message], list[Any]]:
     """The blocks of these types in a message's content, and the rest of it."""
-    found, rest = [], []
+    found, rest = list[Message](), list[Any]()
     for part in content if isinstance(content, list) else [content]:
         (found if isinstance(part, dict) and part.get("type") in types else rest).append(part)
     return found, rest

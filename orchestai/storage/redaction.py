@@ -76,7 +76,7 @@ class Redactor:
         values = [os.environ[name] for name in os.environ if name in named or _is_secret_variable(name)]
         values += _protected_values
         for name, value in _dotenv(_read(".env")).items():
-            if value and (name in named or _is_secret_variable(name) or _is_random(value, run=20)):
+            if value and (name in named or _is_secret_variable(name) or _is_random(value, run=12)):
                 values.append(value)
         self._secrets = _longest_first(value.strip() for value in values if len(value.strip()) >= MIN_SECRET_LENGTH)
 

@@ -97,11 +97,12 @@ def test_a_secret_of_no_known_shape_goes_by_its_name(record):
 
 
 def test_keys_are_known_from_dotenv_and_from_api_key_env(monkeypatch):
-    Path(".env").write_text("GROQ_API_KEY='first one'\nMINE=second-one\nMODEL=gpt-4o-mini-2024-07-18\n", "utf-8-sig")
+    dotenv = "GROQ_API_KEY='first one'\nMINE=second-one\nX=k3x9w2b7q1z8\nMODEL=gpt-4o-mini-2024-07-18\n"
+    Path(".env").write_text(dotenv, "utf-8-sig")
     Path("orchestai.yaml").write_text("workers:\n  own: {llm: openai/x, api_key_env: MINE}\n")
     monkeypatch.setenv("GIVEN_IN_CODE", 'thïrd "one"')
     protect(["GIVEN_IN_CODE"])
-    for text in ["first one", "second-one", 'thïrd "one"']:
+    for text in ["first one", "second-one", "k3x9w2b7q1z8", 'thïrd "one"']:
         for escaped in (True, False):
             line = json.dumps([f"{text} gpt-4o-mini-2024-07-18"], ensure_ascii=escaped).encode()
             assert json.loads(Redactor().json(line)) == [f"{REDACTED} gpt-4o-mini-2024-07-18"]
