@@ -32,7 +32,7 @@ demo: has-node .venv/.demo ## Run a request and a small study, and build the sit
 	@$(MAKE) --no-print-directory site DATA=.demo/data
 
 lab: .venv/.lab ## Open JupyterLab on the notebooks; ARGS are its options
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab notebooks $(ARGS)
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter-lab notebooks $(ARGS)
 
 # Two jobs at a time, on a thread each. The site needs few packages, so it is checked while the others are installed.
 # Python compiles the modules that the checks import, which is a fraction of those that pip would.
