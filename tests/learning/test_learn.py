@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import pytest
@@ -94,7 +94,7 @@ def test_a_users_own_planner_learns_a_new_tool_keeps_the_old_and_can_be_gone_bac
     requests = {each.request for each in live.planner.examples}
     assert {each["request"] for each in planners.EXAMPLES} - requests == {"Forecast for Oslo, please"}
     assert not {each.request for each in live.planner.splits[1]} & {each.request for each in trained().splits[0]}
-    assert "+- clock" in ai.versions.diff(version.id)
+    assert f"+data: {version.data}" in ai.versions.diff(version.id)
 
     assert "nothing new" in str(learn(ai))  # it goes on from the live version, not from "mine"
     assert ai.versions.rollback() == version.parent
@@ -122,7 +122,7 @@ with turn("learn", 1, if_due=False, min_new=1, max_age_days=1):
 @pytest.mark.parametrize("enabled", [False, True])
 def test_rewards_alone_make_a_candidate_only_with_rl(enabled):
     ai = Orchestrator(TOOLS, trained().with_settings(threshold=0), config={"learn.rl.enabled": enabled})
-    for city, score in product(PLACES[:6], [0.2, 0.9]):
-        feedback(ai.run(f"is it raining in {city}" if score < 0.5 else "Look up Ada"), step="s1", score=score)
+    for each, score in zip([each for each in trained().splits[0] if each.steps][-12:], cycle([0.2, 0.9])):
+        feedback(ai.run(each.request), step="s1", score=score)
     version = learn(ai).planner
     assert "too few" in version.gate.reason if enabled else version is None
