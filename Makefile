@@ -37,7 +37,7 @@ lab: .venv/.lab ## Open JupyterLab on the notebooks; ARGS are its options
 # Two jobs at a time, on a thread each. The site needs few packages, so it is checked while the others are installed.
 # Python compiles the modules that the checks import, which is a fraction of those that pip would.
 test: has-python has-node ## Run every check
-	@env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+	@env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
 	  $(MAKE) --no-print-directory --jobs 2 --keep-going INSTALL="$(INSTALL) --no-compile" \
 	  pytest-core check-site notebooks pytest-research lint
 
@@ -56,8 +56,9 @@ pytest-research: .venv/.all
 pytest-core: .venv/.all
 	$(BIN)/pytest $(addprefix --ignore=,tests/site $(APART))
 
+# On so few points, compiling UMAP would take far longer than running it.
 notebooks: .venv/.all ## Run every notebook at its small default parameters
-	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest --nbval-lax --nbval-current-env notebooks
 
 site: $(BUNDLE) .tools/site/.installed ## Build the site into _site/ from the tables in DATA
 	ORCHESTAI_SITE_DATA="$(DATA)" QUARTO_PYTHON="$(abspath $(SITE_BIN)/python)" scripts/tool quarto render
