@@ -1,6 +1,6 @@
 project:
   type: website
-  render: [index.qmd, README.md, "docs/*.md", reports/dashboard.qmd, reports/playground.qmd, "reports/paper/*.qmd"]
+  render: [index.qmd, README.md, CHANGELOG.md, "docs/*.md", reports/dashboard.qmd, reports/playground.qmd, "reports/paper/*.qmd"]
   resources: [reports/bundle/]
   post-render: node reports/js/copy-data.js
 
@@ -21,6 +21,7 @@ website:
       contents:
         - {text: Getting started, href: README.md}
         - auto: docs/*.md
+        - {text: Changelog, href: CHANGELOG.md}
     - id: none  # with a second sidebar, Quarto shows the first only on its own pages
 
 html-math-method: mathml  # MathJax would come from another host

@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from orchestai import toolbox
@@ -27,7 +28,7 @@ from orchestai.execution.lanes import Lanes
 from orchestai.execution.run import Run
 from orchestai.execution.workspace import Workspace
 from orchestai.planning.fallback import Fallback
-from orchestai.planning.planner import AFTER_TRAINING, Planner
+from orchestai.planning.planner import AFTER_TRAINING, GENERAL, Planner
 from orchestai.routing.static import StaticPolicy
 from orchestai.storage.parts import resolve
 from orchestai.storage.tools import read_tools
@@ -65,7 +66,7 @@ class Given:
         versions = workspace.versions
         if tools is None and planner is not None:
             planner = _loaded(planner, settings)
-            tools = planner.catalogue
+            tools = planner.catalogue or None  # `general` has none of its own
         elif tools is None and (live := versions.live().get("planner")):
             tools = versions.show(live).folder / "planner/tools.json"
         given = TOOLS if tools is None else read_tools(tools)
@@ -77,7 +78,13 @@ class Given:
             if name not in catalogue:
                 raise InputError(f"workers: {unknown('tool', name, catalogue)}")
             pools[name] = list(pool)
-        return cls(settings, workspace, catalogue, pools, builtin, len(builtin) == len(given) > 0, planner, router)
+        return cls(settings, workspace, catalogue, pools, builtin, len(builtin) == len(catalogue) > 0, planner, router)
+
+    @property
+    def shipped_planner(self) -> Path | None:
+        if self.toolbox_only:
+            return toolbox.PLANNER
+        return GENERAL if self.settings.planner.network == "general" else None
 
 
 class Lineup:
@@ -121,7 +128,7 @@ class Lineup:
             return self.given.planner
         if "planner" in self.versions:
             return self.versions["planner"].folder / "planner"
-        return toolbox.PLANNER if self.given.toolbox_only else None
+        return self.given.shipped_planner
 
     @property
     def planner(self) -> BasePlanner | None:

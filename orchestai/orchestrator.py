@@ -69,8 +69,8 @@ class Orchestrator:
 
     Args:
         tools: Functions, definitions, or a file of either. By default the planner's, or else the built-in toolbox.
-        planner: A trained planner, or its folder. Without one the live version plans; else the shipped planner for
-            the toolbox, and the configured LLM for other tools.
+        planner: A trained planner, its folder, or `general`. Without one the live version plans; else the shipped
+            planner for the toolbox, and `general` for other tools.
         router: A trained router, its folder, or a policy of your own. Without one the live version routes; else the
             shipped router for the toolbox, and each pool's own order for other tools.
         config: Settings: a YAML file, a mapping, or a list of these. They are laid over `orchestai.yaml`.

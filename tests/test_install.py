@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -70,6 +71,10 @@ def test_an_installed_wheel_runs_the_request(tmp_path):
     install(wheel(tmp_path), home)
     imported = run(home / "bin/python", "-c", "import orchestai; print(orchestai.__file__)", cwd=tmp_path)
     assert Path(imported).is_relative_to(home)
+
+    first_example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    run(home / "bin/python", "-c", first_example, cwd=tmp_path)
+    assert (Path(imported).parent / "planning/general/CARD.md").is_file()
 
     report = ROOT / "data/samples/report.txt"
     result = json.loads(run(home / "bin/orchestai", "run", REQUEST, "-i", report, "--json", cwd=tmp_path))

@@ -27,8 +27,10 @@ SHARES = {
     "apibank": 0.5, "toolalpaca": 0.3, "hammerbench": 1, "sgd": 4.5, "topv2": 5, "snips": 1.5, "slurp": 1.5,
     "metatool": 2, "clinc": 2, "toolbox": 1.5,
 }  # fmt: skip
-CHOICE_ALONE = 0.1  # the share of examples whose tools are read closed
-MOST_TOKENS = 340
+CHOICE_ALONE = 0.14  # the share of examples whose tools are read closed
+# Weights of 0, 1, 2, 3 and 4 tools that are not needed. With few, the network learns to call whatever it is shown.
+RIVALS = [26, 30, 23, 13, 8]
+MOST_TOKENS = 400
 SAME_JOB = 0.45  # a stranger's tool more alike than this may well do what the right one does
 
 
@@ -105,23 +107,25 @@ class Mixture:
         if example.hand_over and not right:
             chosen = others[:3]
         elif not right:
-            chosen = others[: self.random.choice([1, 2, 2, 3])]
+            chosen = others[: self.random.choice([1, 2, 2, 3, 4])]
         elif not opened:
-            chosen = right * self.chance(0.9) + (others[:4] + strangers)[: self.random.randint(2, 5)]
+            chosen = right * self.chance(0.75) + (others[:4] + strangers)[: self.random.randint(2, 5)]
         elif luck < 0.11 and not example.hand_over and example.request:  # the right tool is not on offer
             near = (
                 others[:2] if source in ("written", "clinc", "topv2", "snips") and self.chance(0.5) else strangers[:3]
             )
-            chosen = self.random.sample(near, min(len(near), self.random.choice([1, 1, 2]))) or right
+            chosen = self.random.sample(near, min(len(near), self.random.choice([1, 1, 2, 3]))) or right
             example = example.model_copy(update={"steps": example.steps if chosen is right else []})
         elif luck < 0.2 and len(right) == 2 and not any(step.needs for step in example.steps):  # nor for one part
             chosen = [self.random.choice(right)]
             steps = [step for step in example.steps if step.tool == chosen[0]["name"]]
             example = example.model_copy(update={"steps": steps, "hand_over": True})
         else:
-            rivals = others if others and self.chance(0.85) else strangers
-            chosen = right + rivals[: self.random.choices([0, 1, 2], [58, 35, 7])[0]]
+            rivals = others + strangers if self.chance(0.85) else strangers
+            chosen = right + rivals[: self.random.choices(range(len(RIVALS)), RIVALS)[0]]
         tools = [self._restyled(as_tool(tool), example, source) for tool in self.random.sample(chosen, len(chosen))]
+        if opened and self.chance(0.25):
+            tools = list(map(self._with_a_result, tools))
         if opened and example.steps and not example.history and self.chance(0.035):
             example, tools = self._without_a_parameter(example, tools)
         if not opened:
@@ -164,8 +168,15 @@ class Mixture:
             for name, p in tool.parameters.items()
             if name not in left_out or example.hand_over
         }
-        feeds = any(step.needs for step in example.steps) or (source != "sgd" and self.chance(0.5))
+        feeds = any(step.needs for step in example.steps) or (source != "sgd" and self.chance(0.8))
         return replace(tool, parameters=parameters, returns=tool.returns if feeds else {})
+
+    def _with_a_result(self, tool: Tool) -> Tool:
+        """Catalogues mostly describe a result only where a step uses it, so that a field would give a chain away."""
+        noun = spaced(tool.name).split()[-1].lower()
+        name = self.random.choice([f"{noun}_id", f"{noun}_id", noun, "status", "id", "url", "text", "total"])
+        fields = {"type": "object", "properties": {name: {"type": "number" if name == "total" else "string"}}}
+        return tool if tool.returns else replace(tool, returns=fields)
 
     def _without_a_parameter(self, example: Example, tools: list[Tool]) -> tuple[Example, list[Tool]]:
         """The request then asks for something that no call can carry."""

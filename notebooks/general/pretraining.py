@@ -1,26 +1,31 @@
 """One stage of pretraining. It saves itself as it goes, and goes on from there when it is run again."""
 
+import copy
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
+import polars as pl
 import torch
-from safetensors.torch import save_model
+from safetensors.torch import load_model, save_model
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from orchestai.core.catalogue import Catalogue
+from orchestai.core.examples import Example
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.planning.checkpoint import pack
+from orchestai.planning.general.calibrate import trials
 from orchestai.planning.general.encoder import JointEncoder
-from orchestai.planning.general.export import files_of
+from orchestai.planning.general.export import TorchEngine, files_of, network_of
 from orchestai.planning.general.labels import Labels
-from orchestai.planning.general.losses import losses
 from orchestai.planning.general.network import Network
 from orchestai.planning.general.planner import GeneralCard, GeneralCheckpoint, GeneralPlanner
 from orchestai.planning.general.train import Trainer, passes
+from orchestai.planning.planner import Planner
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SETTINGS = PlannerSettings(network="general", graph="transformer", precision=0.9)
@@ -58,15 +63,6 @@ def pretrain(
     return history[1:]
 
 
-def mean_losses(network: Network, examples: list[Labels]) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    with torch.no_grad():
-        for labels in examples:
-            parts = losses(network, network.read([labels.tree])[0], labels)
-            totals.update({name: loss.item() / len(examples) for name, loss in parts.items()})  # type: ignore[misc]
-    return dict(totals)
-
-
 def begin(encoder: str, settings: PlannerSettings, seed: int) -> tuple[Network, Tokenizer]:
     """A network whose encoder is a BERT-family model as it was published, and whose other layers are random."""
     torch.manual_seed(seed)
@@ -87,3 +83,28 @@ def as_planner(network: Network, tokenizer: Tokenizer, settings: PlannerSettings
     card = GeneralCard(settings=settings.stored(), encoder=encoder, pretraining_tokens=tokens)
     files = files_of(network, tokenizer, exported=not settings.has_own_part)
     return GeneralPlanner(GeneralCheckpoint(card, Catalogue(), pack([]), files), settings)
+
+
+def resumed(start: str, settings: PlannerSettings) -> tuple[Network, Tokenizer, int]:
+    """The network of an earlier stage, such as `general`, and the tokens that it has read."""
+    planner = Planner.load(start)
+    assert isinstance(planner, GeneralPlanner)
+    return network_of(planner.checkpoint, settings), planner.tokenizer, planner.card.pretraining_tokens
+
+
+def along_the_way(
+    network: Network, tokenizer: Tokenizer, settings: PlannerSettings, folder: Path, dev: Sequence[Example]
+) -> pl.DataFrame:
+    """Each snapshot's scores on the plannable ones of some dev examples."""
+    rows, network, dev = [], copy.deepcopy(network), [example for example in dev if example.is_plannable]
+    for tokens in sorted(int(file.stem) for file in folder.glob("*.safetensors")):
+        load_model(network, folder / f"{tokens}.safetensors")
+        results = trials(as_planner(network, tokenizer, settings, tokens), dev)
+        rows.append({"tokens": tokens, "right": sum(trial.right for trial in results) / len(dev)})
+    return pl.DataFrame(rows, schema={"tokens": pl.Int64, "right": pl.Float64})
+
+
+def agreement(planner: GeneralPlanner, network: Network, dev: Sequence[Example]) -> float:
+    """How often a planner in 8 bits makes the very plan that this network makes in torch."""
+    twin = GeneralPlanner(planner.checkpoint, planner.settings, TorchEngine(network))
+    return fmean(a.steps == b.steps for a, b in zip(planner.plan_batch(dev), twin.plan_batch(dev), strict=True))

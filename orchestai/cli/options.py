@@ -17,7 +17,7 @@ ToolsFile = Annotated[
     Path | None,
     Option("--tools", metavar="FILE", help="A Python file of @tool functions, or JSON or YAML definitions."),
 ]
-PlannerFolder = Annotated[Path | None, Option("--planner", metavar="DIR", help="A trained planner.")]
+PlannerFolder = Annotated[Path | None, Option("--planner", metavar="DIR", help="A trained planner, or general.")]
 RouterFolder = Annotated[Path | None, Option("--router", metavar="DIR", help="A trained router.")]
 Budget = Annotated[float | None, Option(metavar="USD", help="The most that the whole command may cost.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone.")]

@@ -13,25 +13,30 @@ train = Typer(help="Train a planner or a router.", no_args_is_help=True)
 
 @train.command()
 def planner(
-    tools: Annotated[
-        Path, Option(metavar="FILE", help="A Python file of @tool functions, or JSON or YAML definitions.")
-    ],
     examples: Annotated[Path, Option(metavar="FILE", help="Requests with their right plans: JSON Lines or CSV.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where to save it.")],
+    tools: Annotated[
+        Path | None, Option(metavar="FILE", help="@tool functions or definitions, beside the settings' MCP servers.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, max=2**32)] = 0,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Dev examples, in place of a held-out share.")] = None,
     config: ConfigFiles = None,
     overrides: Overrides = None,
 ) -> None:
     """Train a planner for a catalogue, from examples."""
+    from orchestai.core.errors import InputError
     from orchestai.storage.examples import read_examples
     from orchestai.storage.folders import check_replaceable
     from orchestai.storage.settings import load_settings
     from orchestai.storage.tools import read_tools
+    from orchestai.workers import assemble
 
     # All that can be refused is refused before torch takes its seconds to load.
     check_replaceable(out)
-    settings, catalogue = load_settings(config or None, overrides or ()), read_tools(tools)
+    settings = load_settings(config or None, overrides or ())
+    catalogue, _ = assemble(read_tools(tools or []), settings, {})
+    if not catalogue:
+        raise InputError("there are no tools to train for: give --tools FILE, or name an MCP server in the settings")
     labelled = read_examples(examples, catalogue)
 
     from orchestai.planning.training import train_planner

@@ -43,7 +43,7 @@ def origin(tools: Any, planner: Any, router: Any, config: Config, overrides: Seq
     source = planner if tools is None else tools
     return Origin.model_construct(
         tools=place(tools),
-        planner=place(planner) if tools is None else None,
+        planner=place(planner) if tools is None and place(planner) and Path(planner).exists() else None,
         router=place(router),
         in_python=source is not None and place(source) is None,
         config=[place(layer) or content(layer) for layer in with_default(config)],

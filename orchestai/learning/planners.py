@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from scipy.stats import binomtest
 
-from orchestai import toolbox
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example, Request
 from orchestai.core.plan import Plan
@@ -33,7 +32,7 @@ NO_PLAN = Plan(steps=[], abstained=True)
 
 class Parent(NamedTuple):
     planner: Planner | None
-    id: str | None  # None for the shipped planner, and for no planner
+    id: str | None  # None for a planner that ships, and for no planner
 
 
 def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: list[str]) -> Version | str:
@@ -42,7 +41,7 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
     def again(live: Version, before: Path | None) -> Report:
         # Of the requests that it handed over itself, the live planner gets none right, however good it is.
         labels = [label for label in experience.labels.values() if label.handed_over_by != live.id]
-        before = before or (toolbox.PLANNER if ai.lineup.given.toolbox_only else None)
+        before = before or ai.lineup.given.shipped_planner
         return _compare(ai, _loaded(ai, before) if before else None, _loaded(ai, live.folder), labels, experience, seed)
 
     if lineage.recheck(ai, (parent := _parent(ai)).id, again, notes):
@@ -73,7 +72,7 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
     rewards = experience.rewards[-settings.learn.max_new :] if settings.learn.rl.enabled else []
     episodes = [Episode(run, reward) for run, reward in rewards if run.stands_alone and teaches(run) and usable(run)]
 
-    if parent.planner is None:
+    if parent.planner is None or not earlier:
         if len({wording(example.request) for example in new}) < FEWEST_EXAMPLES or not any(e.steps for e in new):
             return f"a first planner needs {FEWEST_EXAMPLES} examples that are not held out, and there are {len(new)}"
         candidate = train_planner(ai.catalogue, new, settings, seed)
@@ -85,6 +84,8 @@ def learn_planner(ai: Orchestrator, experience: Experience, seed: int, notes: li
         candidate = parent.planner
     if isinstance(candidate, CachedPlanner):
         candidate = reinforce(candidate, episodes, settings.learn.rl, seed)
+    elif episodes:
+        notes.append("RL fine-tuning was left out: it needs a planner with the cached network")
     if candidate is parent.planner:
         return "there is nothing new to learn, outside the examples that are held out"
 

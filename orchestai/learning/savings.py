@@ -18,7 +18,7 @@ from orchestai.learning import importing
 from orchestai.learning.gate import is_held_out
 from orchestai.models import llm
 from orchestai.planning.evaluation import score_plans
-from orchestai.planning.planner import Planner
+from orchestai.planning.planner import GENERAL, Planner
 from orchestai.planning.training import limits, train_planner
 from orchestai.planning.words import wording
 from orchestai.storage.examples import read_examples
@@ -62,19 +62,22 @@ class Savings(NamedTuple):
 def assess(
     source: Path, tools: Path | None, folder: Path | None, settings: Settings, llm_cost: float | None
 ) -> tuple[pl.DataFrame, Savings]:
-    """Score the planner in `folder`, or else the live one, or else the shipped one.
+    """Score the planner in `folder`, or else the live one, or else the one that ships for these tools.
 
     Imported examples whose tools no live planner knows get a trial planner, which is scored on those that are held out.
     """
     files = sorted(source.glob("*.jsonl")) if source.is_dir() else [source]
-    planning = [row.get("planning") for file in files for _, row in read_table(file, ["request"])]
+    rows = [row for file in files for _, row in read_table(file, ["request"])]
+    planning = [row.get("planning") for row in rows]
     beside = (source if source.is_dir() else source.parent) / importing.TOOLS
     imported = any(planning) and beside.exists() and folder is None
     tools = tools or (beside if imported else None)
     catalogue, versions = read_tools(tools) if tools else None, Versions()
     if folder is None and (id := versions.live().get("planner")):
         live = versions.show(id).folder
-        folder = live if catalogue is None or catalogue.keys() & read_tools(live / "planner/tools.json") else None
+        known = read_tools(live / "planner/tools.json")
+        if catalogue is None or any(name in known and tool.is_like(known[name]) for name, tool in catalogue.items()):
+            folder = live
 
     if catalogue and imported and folder is None:
         examples = read_examples(source, catalogue)
@@ -88,7 +91,8 @@ def assess(
         planner = train_planner(catalogue, taught[-settings.learn.max_new :], settings)
         examples, planning = list(compress(examples, held)), list(compress(planning, held))
     else:
-        planner = Planner.load(folder or PLANNER, settings.planner)
+        defines = any(isinstance(tool, dict) for row in rows for tool in row.get("tools") or ())
+        planner = Planner.load(folder or (GENERAL if catalogue or defines else PLANNER), settings.planner)
         planner = planner.with_tools(catalogue) if catalogue else planner
         examples = read_examples(source, planner.catalogue)
 

@@ -1,6 +1,7 @@
 """How right a plan is. Step ids and the order of steps never matter."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -98,14 +99,14 @@ def _literals_by_shape(
 
 
 def _plain(argument: tuple[str, Any]) -> tuple[str, list[str]]:
-    """An argument without its letter case, spacing, outer punctuation and list order."""
+    """An argument without its letter case, spacing, outer punctuation, seconds of zero, and order."""
 
     def plain(item: Any) -> str:
         if isinstance(item, str):
-            return " ".join(item.casefold().split()).strip(" .,;:!?\"'“”")
-        return (
-            "" if reference(item) else json.dumps(int(item) if isinstance(item, float) and item.is_integer() else item)
-        )
+            return re.sub(r"(?<=\d\d:\d\d):00$", "", " ".join(item.casefold().split()).strip(" .,;:!?\"'“”"))
+        if isinstance(item, dict):
+            return "" if reference(item) else str(sorted(map(_plain, item.items())))
+        return json.dumps(int(item) if isinstance(item, float) and item.is_integer() else item)
 
     return argument[0], sorted(map(plain, items(argument[1])))
 

@@ -44,7 +44,8 @@ def retrain(
     dev += [example for example in new if wording(example.request) in calibrating]
     new = [example for example in new if wording(example.request) not in calibrating]
     everything, dev = train + dev[:-MAX_DEV] + new, dev[-MAX_DEV:]
-    if not settings.learn.warm_start:
+    # Only a fresh start undoes an example that was withdrawn. For the cached network that can take half an hour.
+    if not settings.learn.warm_start or (own.network == "general" and len(train) < len(parent.splits[0])):
         return teach(catalogue, Syllabus(everything, dev, everything, everything), own, seed)
 
     left_out = max(0, len(train) - settings.learn.rehearse)  # in the seed, so that others are left out next time

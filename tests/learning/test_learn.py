@@ -101,6 +101,16 @@ def test_a_users_own_planner_learns_a_new_tool_keeps_the_old_and_can_be_gone_bac
     assert live.planner.examples == trained().examples
 
 
+def test_with_no_planner_of_your_own_it_fine_tunes_general_and_then_its_successor():
+    ai = Orchestrator([planners.weather, clock], config={"planner.epochs": 1})
+    first = learn(ai, examples=WEATHER[::3] + CLOCK[:24:3]).planner
+    assert first.parent is None and Planner.load(first.folder).settings.network == "general"
+    ai.versions.approve(first.id, force=True)
+    second = learn(ai, examples=CLOCK[24::3]).planner
+    earlier, later = ({each.request for each in Planner.load(v.folder).examples} for v in (first, second))
+    assert second.parent == first.id and earlier < later
+
+
 def test_being_killed_while_a_version_is_stored_leaves_the_live_one_serving():
     ai = Orchestrator(TOOLS)
     live = ai.versions.add("planner", lambda folder: trained().save(folder / "planner"))

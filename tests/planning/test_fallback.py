@@ -27,6 +27,7 @@ def hybrid(*script, tools=(work, send), config=None, **options):
     with LLMServer(*script) as server:
         workers = {"big": server.worker(max_tokens=100), "small": server.worker(llm="openai/small")}
         settings = {"workers": workers, "task_types": {"conversation": "big", "extraction": "small"}}
+        settings["planner.network"] = "cached"  # so that, unless a planner is given, the LLM plans alone
         yield orchestrator(*tools, config=settings | (config or {}), **options), server
 
 
@@ -219,9 +220,15 @@ def test_a_batch_falls_back_only_where_the_planner_is_unsure():
     assert len(server.calls) == 1 and ai.route(plans[0]) == {"s1": "function"}
 
 
+def test_the_llm_plans_what_the_general_planner_hands_over():
+    with hybrid(GOOD, config={"planner.network": "general"}) as (ai, _):
+        assert ai.plan("Who won the cup in 1966?").source == "llm"
+    assert [record["fallback"]["guess"]["abstained"] for record in ai.log] == [True]
+
+
 def test_with_no_planner_and_no_llm_the_error_says_what_to_do():
     with pytest.raises(InputError, match="train planner"):
-        orchestrator(work).plan("say it")
+        orchestrator(work, config={"planner.network": "cached"}).plan("say it")
 
 
 def test_cancelling_arun_stops_the_run_and_logs_it():

@@ -42,8 +42,7 @@ class Reserved(NamedTuple):
 
 def load() -> dict[str, Sources]:
     """The `train` and `dev` examples of each source."""
-    own = [e for path in sorted(DATA.glob("catalogues/*.txt")) for e in written.check(path)[0]]
-    parts = {"written": _parted(own, lambda e: share(e.tags[0]) < DEV_CATALOGUES)}
+    parts = {"written": (own("*.txt")["train"]["written"], own("*.txt")["dev"]["written"])}
     parts |= {name: _by_tool(read()) for name, read in MANY_TOOLS.items()}
     parts |= {
         "nestools": (calls.nestools(1, 600), calls.nestools(601, 700)),
@@ -54,6 +53,14 @@ def load() -> dict[str, Sources]:
         "toolbox": (_toolbox(), []),
     }
     return separate({name: part[0] for name, part in parts.items()}, {name: part[1] for name, part in parts.items()})
+
+
+@cache
+def own(pattern: str) -> dict[str, Sources]:
+    """Some files of the project's own catalogues, which need no download."""
+    examples = [e for path in sorted(DATA.glob(f"catalogues/{pattern}")) for e in written.check(path)[0]]
+    train, dev = _parted(examples, lambda e: share(e.tags[0]) < DEV_CATALOGUES)
+    return {"train": {"written": train}, "dev": {"written": dev}}
 
 
 def separate(train: Sources, dev: Sources, tests: Reserved | None = None) -> dict[str, Sources]:

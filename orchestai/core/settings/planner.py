@@ -1,7 +1,7 @@
 """The planner's settings."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PositiveFloat, PositiveInt, model_validator
 
@@ -31,7 +31,7 @@ class LossSettings(Section):
 
 class PlannerSettings(Section):
     # The network. A checkpoint remembers these.
-    network: Literal["general", "cached"] = "cached"
+    network: Literal["general", "cached"] = "general"
     encoder: Part = "sentence-transformers/all-MiniLM-L6-v2"
     tuning: Literal["frozen", "adapter", "full"] = "frozen"
     adapter_rank: PositiveInt = 16
@@ -65,6 +65,13 @@ class PlannerSettings(Section):
     @classmethod
     def _implied_network(cls, data: Any) -> Any:
         return {"network": "cached"} | data if isinstance(data, dict) and data.keys() & CACHED_ONLY else data
+
+    @model_validator(mode="after")
+    def _nothing_ignored(self) -> Self:
+        for name in sorted(CACHED_ONLY - {"width"}) if self.network == "general" else ():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} is a setting of the cached network, and this planner has the general one")
+        return self
 
     @property
     def has_own_part(self) -> bool:

@@ -4,9 +4,11 @@ The network is sure of itself on what it trained on, so the model is fitted on c
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from typing import Any, SupportsFloat
 
 import numpy as np
 from pydantic import BaseModel
@@ -20,17 +22,18 @@ from orchestai.planning.general.outline import Role
 from orchestai.planning.general.spans import Form
 
 Signs = dict[str, float]
+_LISTING = re.compile(r"(?:First|Second|Third|Fourth),")
 
 
 def signs(guess: Guess, words: Words) -> Signs:
     tree, memory, took = guess.draft.tree, guess.memory, guess.draft.past.took.max(0)
     called, length = sorted(set(guess.draft.calls[1:])), len(tree.context.ids)
     slots = np.flatnonzero(tree.slots[[tree.tools.index(tool) for tool in called]].max(0))
-    free = took[:, :length].max(0) == 0
+    free = ~_taken(guess)
     unclaimed = memory["mentions"][0, slots] - 99 * np.maximum(took[slots], np.pad(~free, (0, len(tree.items))))
 
     # A word is explained if it is an argument, or if the tools that are called have a word like it.
-    described = tree.encoded.ids[length:][tree.encoded.related[called][:, tree.encoded.owner[length:]].any(0)]
+    described = _described(guess)
     said = [i for i in range(1, tree.context.request_tokens - 1) if free[i]] or [0]
     vectors = words[tree.encoded.ids[said]]
     unlike = 1 - (words.unit(tree.encoded.ids[said]) @ words.unit(described).T).max(1)
@@ -51,6 +54,10 @@ def signs(guess: Guess, words: Words) -> Signs:
         "unused numbers": min(len(unused(guess)), 2),
         "unexplained words": float(np.log1p(weight.sum())),
         "unexplained share": float(unlike.mean()),
+        "like values": float(
+            np.log(max(max(Counter(map(type, s.args.values())).values(), default=1) for s in guess.steps))
+        ),
+        "two readings": float(_reads_two_ways(guess)),
         "steps": float(np.log(len(guess.steps))),
         "values": float(np.log1p(sum(len(step.args) for step in guess.steps))),
         "has history": float(length > tree.context.request_tokens),
@@ -59,38 +66,56 @@ def signs(guess: Guess, words: Words) -> Signs:
 
 def unused(guess: Guess) -> list[str]:
     """The request's numbers, dates and times that no argument accounts for."""
-    tree, context = guess.draft.tree, guess.draft.tree.context
-    taken = guess.draft.past.took[:, :, : len(context.ids)].max((0, 1)) > 0
-    places = [context.tokens(reading.start, reading.end) for reading in context.readings]
-    moments = [r.value for r, (a, b) in zip(context.readings, places, strict=True) if taken[a : b + 1].all()]
-    spelt = " ".join(str(item) for step in guess.steps for value in step.args.values() for item in items(value))
-    usual = [item.schema.get("default") for item in tree.items if item.role == Role.SLOT]
-    # "Tomorrow at 3" is copied from its hour, and "the top 10" need not be copied where 10 is the default.
-    usual += [moment.date() for moment in moments if isinstance(moment, datetime) and f"{moment:%d}" in spelt]
-    for reading, (first, last) in zip(context.readings, places, strict=True):
-        taken[first : last + 1] |= any(type(value) is type(reading.value) and value == reading.value for value in usual)
-    left = [
-        context.text[reading.start : reading.end]
-        for reading, (first, last) in zip(context.readings, places, strict=True)
-        if reading.form != Form.LITERAL and last < context.request_tokens and not taken[first : last + 1].any()
+    context, taken, described = guess.draft.tree.context, _taken(guess), set(_described(guess))
+    places = [
+        (reading, slice(*np.add(context.tokens(reading.start, reading.end), (0, 1)))) for reading in context.readings
     ]
-    return list(dict.fromkeys(left))
+    spelt = " ".join(str(item) for step in guess.steps for value in step.args.values() for item in items(value))
+    # "Tomorrow at 3" is copied from its hour, and "the top 10" need not be copied where 10 is the default.
+    moments = [r.value for r, at in places if isinstance(r.value, datetime) and taken[at].all()]
+    implied: list[Any] = [moment.date() for moment in moments if f"{moment:%d}" in spelt]
+    implied += [item.schema.get("default") for item in guess.draft.tree.items if item.role == Role.SLOT]
+    for reading, at in places:
+        in_a_term = context.text[: reading.start][-1:].isalpha() and described.issuperset(context.ids[at])  # "MP3"
+        taken[at] |= in_a_term or any(type(x) is type(reading.value) and x == reading.value for x in implied)
+    left = [
+        r for r, at in places if r.form != Form.LITERAL and at.stop <= context.request_tokens and not taken[at].any()
+    ]
+    return list(dict.fromkeys(context.text[r.start : r.end] for r in left if not _LISTING.match(context.text, r.start)))
 
 
 def is_foreign(guess: Guess) -> bool:
-    """Whether most of the request, but for its arguments, is words that the English vocabulary has only in pieces."""
-    context = guess.draft.tree.context
-    taken = guess.draft.past.took[:, :, : len(context.ids)].max((0, 1)) > 0
-    known = foreign = 0
+    """Whether most of the request, but for its arguments, is words that neither English nor the tools have."""
+    context, taken, described = guess.draft.tree.context, _taken(guess), set(_described(guess))
+    known = []
     for word in re.finditer(r"[^\W\d_]{3,}", context.text[: context.offsets[context.request_tokens - 1][0]]):
         first, last = context.tokens(*word.span())
         if not taken[first : last + 1].any():
-            is_known = first == last and word.group().isascii()
-            known, foreign = known + is_known, foreign + (not is_known)
-    return foreign > known
+            known.append(
+                (first == last and word.group().isascii()) or described.issuperset(context.ids[first : last + 1])
+            )
+    return 2 * sum(known) < len(known)
 
 
-def _odds(chance: float) -> float:
+def _reads_two_ways(guess: Guess) -> bool:
+    """Whether an argument's words have another reading of the same kind, as "3 March" and "5%" do."""
+    context, taken = guess.draft.tree.context, _taken(guess)
+    kinds = Counter((r.start, isinstance(r.value, int | float) or type(r.value)) for r in context.readings)
+    return any(count > 1 and taken[context.tokens(start, start + 1)[0]] for (start, _), count in kinds.items())
+
+
+def _taken(guess: Guess) -> np.ndarray:
+    """[tokens]: whether an argument stands here."""
+    return guess.draft.past.took[:, :, : guess.draft.tokens].max((0, 1)) > 0
+
+
+def _described(guess: Guess) -> np.ndarray:
+    """The tokens of the tools that are called, and of their parameters."""
+    encoded, length = guess.draft.tree.encoded, guess.draft.tokens
+    return encoded.ids[length:][encoded.related[guess.draft.calls[1:]][:, encoded.owner[length:]].any(0)]
+
+
+def _odds(chance: SupportsFloat) -> float:
     chance = min(max(float(chance), 1e-6), 1 - 1e-6)
     return _bounded(np.log(chance / (1 - chance)))
 

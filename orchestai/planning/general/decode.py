@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from orchestai.core.errors import InputError
 from orchestai.core.schema import type_of
 from orchestai.core.step import Step, reference
 from orchestai.planning.general.draft import Draft, OpenStep, Special
@@ -46,6 +47,8 @@ def decode(engine: Engine, words: Words, tree: Tree, max_steps: int, rivalry: fl
         arrays |= guess.draft.past._asdict()
         arrays |= engine("choose", arrays)
         scores = arrays["choices"].copy()
+        if not np.isfinite(scores).all():
+            raise InputError("the planner's training diverged: its network gives no numbers")
         scores[0] = scores[0] if guess.steps else -np.inf
         chances = softmax(scores)
         for choice in np.argsort(-scores):

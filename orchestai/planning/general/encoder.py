@@ -80,8 +80,8 @@ class Cues(nn.Module):
         unit, late = normalize(words, dim=-1), normalize(states.detach(), dim=-1)
         # An 8-norm stands for the maximum over an item's name, and over all its words.
         members = (pooling > 0).float()
-        alike = [members @ (x @ x[context].T).clamp(min=0) ** 8 for x in (unit, late)]
-        alike = (torch.cat(alike) + 1e-12) ** (1 / 8)
+        powers = [members @ (x @ x[context].T).clamp(min=0) ** 8 for x in (unit, late)]
+        alike = (torch.cat(powers) + 1e-12) ** (1 / 8)
         lead = alike[:2] - alike[:2, 1:].amax(1, keepdim=True)
         maps = 4 * torch.cat([alike - 0.3, lead, alike[:1] ** 6]).permute(1, 2, 0)
         x = gelu(self.mix(torch.cat([maps, self.kind(tokens).expand(maps.shape[0], -1, -1)], dim=-1)))

@@ -104,7 +104,7 @@ class Lessons:
             right = list(dict.fromkeys(step.tool for step in self.examples[i].steps))
         elif opened and others and not example.hand_over and self.variations.chance(0.06):
             example, right = example.model_copy(update={"steps": []}), []
-        names = list(dict.fromkeys(right + others[: random.choice([0, 0, 1, 1, 2]) if opened else 4])) or others[:1]
+        names = list(dict.fromkeys(right + others[: random.choice([0, 1, 1, 2, 3]) if opened else 4])) or others[:1]
         tokenizer, tools = self.planner.tokenizer, [index.outline(name) for name in random.sample(names, len(names))]
         return label(example, Tree(Context(example, tokenizer), example.inputs, tools, tokenizer, opened))
 

@@ -30,8 +30,8 @@ from orchestai.storage.files import read_document
 
 TOKENIZER = "tokenizer.json"
 TOGETHER = 5  # closed tools that are read in one pass, as in training
-MOST_OPENED = 6
-WORTH_OPENING = -3.0  # the logit that a closed tool is needed
+MOST_OPENED = 5
+WORTH_OPENING = -2.0  # the logit that a closed tool is needed
 WRITE_CAUTION = 2  # a plan that writes may be wrong this many times less often
 
 
@@ -110,7 +110,7 @@ class GeneralPlanner(Planner):
 
     def needs(self, request: Request, context: Context, index: Index) -> dict[str, float]:
         """The logit that each shortlisted tool is needed, the likeliest first, from its name and description alone."""
-        names, logits = index.shortlist(context), {}
+        names, logits = index.shortlist(context), dict[str, float]()
         passes = -(-len(names) // TOGETHER)
         for group in (names[i::passes] for i in range(passes)):
             tree = Tree(context, request.inputs, list(map(index.outline, group)), self.tokenizer, opened=False)

@@ -81,7 +81,8 @@ class Tree:
         if len(options) <= MAX_OPTIONS:
             return options
         said = set(self.context.ids)
-        shares = [np.mean([id in said for id in _ids(self.tokenizer, option.name)] or [0]) for option in options]
+        names = [_ids(self.tokenizer, option.name) for option in options]
+        shares = [sum(id in said for id in name) / max(1, len(name)) for name in names]
         return [options[i] for i in sorted(np.argsort(-np.array(shares), kind="stable")[:MAX_OPTIONS])]
 
     def _text(self, item: Item, share: float) -> tuple[list[int], list[int]]:

@@ -1,0 +1,13 @@
+# `general` comes from this study. To replace it, copy the trial's output/planner/ over the files of
+# orchestai/planning/general/pretrained/. For a further stage, set `start: general` and name a new `state`.
+name: pretraining
+notebook: ../../notebooks/general/pretraining.ipynb
+parameters:
+  start: null
+  tokens: 5600000
+  state: ../../runs/pretraining-stage-1
+  catalogues: null
+  snapshots: 8
+  dev_size: 2400
+seeds: 1
+cpus: 1

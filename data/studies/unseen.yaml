@@ -1,0 +1,24 @@
+# The general planner on test sets, as it ships and after fine-tuning.
+name: unseen
+notebook: ../../notebooks/general/unseen.ipynb
+parameters: {split: test, most: null}
+seeds: 1
+cpus: 1
+metrics: [accuracy, whole]
+stages:
+  tuned:
+    parameters: {method: fine-tuned}
+    list:
+      - {dataset: reminder, examples: 25, most: 500}
+      - {dataset: weather, examples: 25, most: 500}
+      - {dataset: office, examples: 200}
+  general:
+    parameters: {method: general}
+    list:
+      - {dataset: bfcl}
+      - {dataset: reminder, most: 500}
+      - {dataset: weather, most: 500}
+      - {dataset: office}
+      - {dataset: toolbox}
+      - {dataset: nestools}
+      - {dataset: ultratool}

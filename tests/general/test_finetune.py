@@ -1,0 +1,82 @@
+"""Fine-tuning from the general planner, and the split that judges it."""
+
+from random import Random
+
+import pytest
+from support.planners import example
+from torch_geometric.nn import GraphConv
+
+from orchestai import Planner, tool, train_planner
+from orchestai.core.errors import InputError
+from orchestai.core.examples import Example
+from orchestai.planning.checkpoint import WEIGHTS
+from orchestai.planning.general import finetune
+from orchestai.planning.splits import split, template
+
+
+@tool(effects="none")
+def departures(city: str, network: str) -> str:
+    """List the next trains from a city."""
+
+
+ASKS = [
+    "trains from {}",
+    "What leaves {} soon?",
+    "Show me the board for {}",
+    "{} departures please",
+    "next one out of {}",
+]
+CITIES = {"NYC": "New York", "Leeds": "Leeds", "Turin": "Turin"}
+EXAMPLES = [
+    example(ask.format(said), ("departures", {"city": city, "network": "rail-eu"}))
+    for ask in ASKS
+    for said, city in CITIES.items()
+]
+FEW = EXAMPLES[1::3]
+
+
+def test_it_learns_a_constant_and_a_short_name_and_keeps_them_to_its_own_tool(tmp_path):
+    train_planner([departures], EXAMPLES, {"planner.epochs": 20}).save(tmp_path / "p")
+    planner = Planner.load(tmp_path / "p")
+    for said, city in {"NYC": "New York", "Ghent": "Ghent"}.items():
+        assert planner.plan(f"Any trains leaving {said}?").steps[0].args == {"city": city, "network": "rail-eu"}
+    assert len(planner.examples) == len(EXAMPLES) and len(planner.history) == 20
+
+    takes = {"type": "object", "properties": {"network": {"type": "string"}}, "required": ["network"]}
+    namesake = {"name": "departures", "description": "List the staff who left.", "parameters": takes}
+    assert "rail-eu" not in str(planner.with_tools([namesake]).plan("List the staff departures").steps)
+
+
+def test_training_that_does_harm_leaves_the_general_network(monkeypatch):
+    @tool(effects="none")
+    def departures(city: str) -> str:
+        """List the next trains from a city."""
+
+    monkeypatch.setattr(finetune, "RATE", 0.01)
+    rows = [example(ask.format(city), ("departures", {"city": city})) for ask in ASKS for city in ["Leeds", "Turin"]]
+    planner = train_planner([departures], rows[4:], {"planner.epochs": 3}, dev=rows[:4])
+    assert planner.checkpoint.files[WEIGHTS] == Planner.load("general").checkpoint.files[WEIGHTS]
+
+
+def test_a_layer_of_your_own_runs_in_torch_and_loads_only_if_you_name_it(tmp_path):
+    config = {"planner.graph": GraphConv, "planner.epochs": 1}
+    planner = train_planner([departures], FEW, config, dev=EXAMPLES[2:3])
+    planner.save(tmp_path / "p")
+    with pytest.raises(InputError, match="outside code"):
+        Planner.load(tmp_path / "p")
+    before, after = (each.plan("trains from Bath") for each in (planner, Planner.load(tmp_path / "p", config)))
+    assert (after.steps, after.confidence) == (before.steps, pytest.approx(before.confidence, abs=1e-4))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_near_copies_stay_on_one_side_with_a_warning(seed):
+    random = Random(seed)
+    asks = ["Where is order {} now", "has my parcel {} left the depot yet", "Any news of {}?", "track {}", "ETA for {}"]
+    rows = [
+        Example(**example(random.choice(asks).format(id) + random.choice(["", "!"]), ("track", {"id": id})))
+        for id in (f"AB-{random.randrange(10**6)}" for _ in range(400))
+    ]
+    with pytest.warns(UserWarning, match="near-copies of only 5"):
+        train, dev = split(rows, 0.1, seed)
+    assert dev and len(train) + len(dev) == 400
+    assert not set(map(template, train)) & set(map(template, dev))
