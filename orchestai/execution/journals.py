@@ -47,7 +47,9 @@ class Journals:
         for other in self._ids() - {path.stem} if done or wrote else ():
             with suppress(OSError, OrchestAIError):  # it is damaged, or has only just begun or ended
                 if _job(self.path(other)) & _job(path):
-                    self.path(other).with_suffix(SUPERSEDED).write_text(path.stem)
+                    (mark := self.path(other).with_suffix(SUPERSEDED)).write_text(path.stem)
+                    if not self.path(other).exists():  # it ended meanwhile, so nobody else would remove the mark
+                        mark.unlink()
         if done and logged:
             return _delete(journal)
         with suppress(OSError):

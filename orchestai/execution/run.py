@@ -30,7 +30,7 @@ class Run:
 
     limits: ExecutionSettings
     inputs: Mapping[str, Input]
-    id: str = field(default_factory=lambda: f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
+    id: str = field(default_factory=lambda: f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(6)}")
     versions: Mapping[Any, str] = field(default_factory=dict)  # the id of each kind of version that serves it
     journal: Journal | None = None
     asked: Asked = field(default_factory=Asked)
