@@ -4,7 +4,7 @@ name: pretraining
 notebook: ../../notebooks/general/pretraining.ipynb
 parameters:
   start: null
-  tokens: 5600000
+  tokens: 5300000
   state: ../../runs/pretraining-stage-1
   catalogues: null
   snapshots: 8

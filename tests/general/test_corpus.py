@@ -202,7 +202,7 @@ def test_the_leak_check_fails_until_the_splits_are_separated():
 @needs_mirror
 def test_the_whole_corpus_is_valid_and_leaks_nothing():
     data = corpus.load()
-    assert len(data["train"]) == 17 and all(data["train"].values())
+    assert len(data["train"]) == 18 and all(data["train"].values())
     assert corpus.leaks(data) == []
     examples = [example for split in data.values() for source in split.values() for example in source]
     assert len({example.id for example in examples}) == len(examples)
