@@ -28,10 +28,10 @@ onnxruntime.InferenceSession({BARE[0]!r}, options), tokenizers.Tokenizer.from_fi
 FIRST_PLAN = '''
 from orchestai import Orchestrator
 
-def stock(item: str, warehouse: str) -> int:
-    """Count how many of an item a warehouse holds."""
+def population(city: str) -> int:
+    """Look up the population of a city."""
 
-assert Orchestrator([stock]).plan("How many bolts are there in Leeds?").steps
+assert Orchestrator([population]).plan("What is the population of Leeds?").steps
 '''
 REPORT = """
 import re, time

@@ -24,11 +24,13 @@ from orchestai.storage.examples import read_examples
 from orchestai.storage.settings import load_settings
 from orchestai.storage.tools import read_tools
 
+MANY = 1000  # with more examples the cached network does well, in a fraction of the time
+
 
 def train_planner(
     tools: Tools, examples: Examples, config: Config = None, seed: int = 0, *, dev: Examples | None = None
 ) -> Planner:
-    """Train a planner for a catalogue. By default, that is to fine-tune `general`.
+    """Train a planner for a catalogue. Unless the examples are many, that is to fine-tune `general`.
 
     Args:
         tools: Functions or definitions, or a file of them.
@@ -43,6 +45,8 @@ def train_planner(
         return [each for each in read_examples(source, catalogue) if settings.network == "general" or each.stands_alone]
 
     train = readable(examples)
+    if "network" not in settings.model_fields_set and len(train) > MANY and all(each.stands_alone for each in train):
+        settings = settings.model_copy(update={"network": "cached"})
     train, held_out = split(train, settings.dev_share, seed) if dev is None else (train, readable(dev))
     return teach(catalogue, Syllabus(train, held_out, train, train), settings, seed)
 

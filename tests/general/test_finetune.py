@@ -9,6 +9,7 @@ from torch_geometric.nn import GraphConv
 from orchestai import Planner, tool, train_planner
 from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
+from orchestai.planning import training
 from orchestai.planning.checkpoint import WEIGHTS
 from orchestai.planning.general import finetune
 from orchestai.planning.splits import split, template
@@ -80,3 +81,8 @@ def test_near_copies_stay_on_one_side_with_a_warning(seed):
         train, dev = split(rows, 0.1, seed)
     assert dev and len(train) + len(dev) == 400
     assert not set(map(template, train)) & set(map(template, dev))
+
+
+def test_many_examples_train_the_cached_network(monkeypatch):
+    monkeypatch.setattr(training, "MANY", len(EXAMPLES) - 1)
+    assert train_planner([departures], EXAMPLES, {"planner.epochs": 1}).settings.network == "cached"
