@@ -101,7 +101,10 @@ def test_a_request_runs_and_so_does_a_prediction(planner):
 
 
 def test_without_a_planner_the_llm_predicts():
-    with LLMServer(json.dumps(one_step("shout", text="hi"))) as llm, client_of(workers={"own": llm.worker()}) as client:
+    with (
+        LLMServer(json.dumps(one_step("shout", text="hi"))) as llm,
+        client_of(workers={"own": llm.worker()}, **{"planner.network": "cached"}) as client,
+    ):
         assert client.post("/predict", json={"request": "Shout hi"}).json()["plan"]["source"] == "llm"
 
 

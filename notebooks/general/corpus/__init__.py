@@ -115,7 +115,7 @@ def _toolbox() -> list[Example]:
     """The only source with attachments."""
     data = planning_data("toolbox", LISTING)
     tools = data.tools.definitions()
-    return [e.model_copy(update={"tools": tools}) for e in data.train if e.steps]
+    return [e.model_copy(update={"tools": tools, "id": f"toolbox-{i}"}) for i, e in enumerate(data.train) if e.steps]
 
 
 def _parted(examples: list[Example], is_dev: Callable[[Example], bool]) -> tuple[list[Example], list[Example]]:
