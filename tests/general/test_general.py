@@ -67,6 +67,9 @@ def test_its_best_guess_is_right(planner, request_, right):
     [
         "Give back a third of invoice 77",
         "Refund half of invoice 77",
+        "refund part of invoice 77",
+        "Refund 50% of invoice 77",
+        "Refund the shipping on invoice 77",
         "Am I allowed to close account 9?",
         "Don't close account 9",
         "Close account 9 if it is empty",
@@ -139,6 +142,11 @@ def test_a_threshold_rests_on_a_lower_bound():
 
 def test_a_write_needs_more_confidence_than_a_read(planner):
     assert planner.threshold_for(writes=True) > planner.threshold_for(writes=False) >= 0.5
+
+
+def test_the_tools_of_a_doubtful_write_are_not_fixed_for_an_llm(planner):
+    unsure = planner.with_settings(threshold=1)
+    assert unsure.plan("Close account 9").tools_confidence == 0 < unsure.plan("Tides in Whitby").tools_confidence
 
 
 def test_it_is_saved_with_the_tools_and_settings_it_was_given(planner, tmp_path):

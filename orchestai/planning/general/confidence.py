@@ -22,6 +22,10 @@ from orchestai.planning.general.outline import Role
 from orchestai.planning.general.spans import Form
 
 Signs = dict[str, float]
+_PART = re.compile(
+    r"(?i)\b(?:(?:the|an?|my|our|his|her|their) |(?P<share>(?=half|part|some|most|\d[\d.]* ?%)))"
+    r"(?P<word>[\w.]+(?: ?%)?) (?:of|off|on)\b"
+)
 _LISTING = re.compile(r"(?:First|Second|Third|Fourth),")
 
 
@@ -82,6 +86,23 @@ def unused(guess: Guess) -> list[str]:
         r for r, at in places if r.form != Form.LITERAL and at.stop <= context.request_tokens and not taken[at].any()
     ]
     return list(dict.fromkeys(context.text[r.start : r.end] for r in left if not _LISTING.match(context.text, r.start)))
+
+
+def parts(guess: Guess) -> list[str]:
+    """Words that single out a part, as "a third of" and "the shipping on" do, where leaving an amount out means all."""
+    tree, context, described = guess.draft.tree, guess.draft.tree.context, set(_described(guess))
+    slots = [tree.items[slot] for tool in guess.draft.calls[1:] for slot in tree.below(tool, Role.SLOT)]
+    if not any(s.kind in ("integer", "number") and not s.required and s.schema.get("default") is None for s in slots):
+        return []
+    texts = " ".join(x for s in guess.steps for value in s.args.values() for x in items(value) if isinstance(x, str))
+    dates = [range(r.start, r.end) for r in context.readings if r.form >= Form.DATE]
+    found = []
+    for match in _PART.finditer(context.text, 0, context.offsets[context.request_tokens - 1][0]):
+        first, last = context.tokens(*match.span("word"))
+        known = described.issuperset(context.ids[first : last + 1]) and match["share"] is None
+        if not (known or match["word"] in texts or any(match.start("word") in date for date in dates)):
+            found.append(match.group())
+    return found
 
 
 def is_foreign(guess: Guess) -> bool:

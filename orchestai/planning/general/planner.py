@@ -17,7 +17,7 @@ from orchestai.core.schema import item_of, type_of
 from orchestai.core.settings.planner import PlannerSettings
 from orchestai.core.tool import Tool
 from orchestai.planning.checkpoint import CARD, EXAMPLES, TOOLS, WEIGHTS, Checkpoint
-from orchestai.planning.general.confidence import Calibration, is_foreign, signs, unused
+from orchestai.planning.general.confidence import Calibration, is_foreign, parts, signs, unused
 from orchestai.planning.general.context import Context
 from orchestai.planning.general.decode import Guess, decode, read
 from orchestai.planning.general.draft import Verdict
@@ -135,7 +135,7 @@ class GeneralPlanner(Planner):
             steps = [s.model_copy(update={"after": [] if s.needs or not i else [f"s{i}"]}) for i, s in enumerate(steps)]
         confidence, tools_confidence = self.card.calibration.judge(signs(guess, self.words))
         missing = list(dict.fromkeys(guess.missing + guess.uncopyable))
-        threshold = self.threshold_for(any(tools[step.tool].effects != "none" for step in steps))
+        threshold = self.threshold_for(writes := any(tools[step.tool].effects != "none" for step in steps))
         if reason := self.obstacle(guess, request, tools):
             confidence = tools_confidence = 0.0
         if verdict[Verdict.REFUSE] > 0.5:
@@ -144,11 +144,11 @@ class GeneralPlanner(Planner):
             reason = "; ".join(_lack(name, guess, tools) for name in missing)
         elif not reason and confidence < threshold:
             doubt = "the arguments" if tools_confidence >= threshold else "the plan"
-            reason = f"unsure of {doubt}: confidence {confidence:.2f} is below the threshold of {threshold:.2f}"
+            reason = f"unsure of {doubt}: confidence {confidence:.3f} is below the threshold of {threshold:.3f}"
         return Plan(
             steps=steps,
             confidence=0.0 if missing else confidence,
-            tools_confidence=tools_confidence,
+            tools_confidence=0.0 if writes else tools_confidence,  # so that an LLM may turn the tools down too
             rest_confidence=confidence if confidence >= threshold else 0.0,
             source="learned",
             abstained=reason is not None,
@@ -169,8 +169,12 @@ class GeneralPlanner(Planner):
             return f"the request seems to need more than the limit of {self.settings.max_steps} steps"
         if tool := next((tool for tool in called if tool.others), None):
             return f"{tool.name} takes arguments that its schema does not name"
-        if any(tool.effects != "none" for tool in called) and not guess.uncopyable and (left := unused(guess)):
-            return f"the plan writes, and makes no use of {left[0]!r}"
+        if (
+            any(tool.effects != "none" for tool in called)
+            and not guess.uncopyable
+            and (left := unused(guess) + parts(guess))
+        ):
+            return f"the plan writes, and does not account for {left[0]!r}"
         try:
             Plan(steps=guess.steps).check(tools, request.inputs, partial=True)
         except InputError as error:
