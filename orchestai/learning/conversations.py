@@ -135,6 +135,7 @@ def example_of(turn: Turn, tools: Mapping[str, Tool], now: datetime | None = Non
             raise _Decided
         example = Example(request=turn.request, history=history, now=now, steps=_steps(calls, known, tools))
         example.plan.check(tools, {})
+        json.dumps([step.args for step in example.steps], allow_nan=False)  # NaN would be stored as null
     except _Decided:
         return Example(request=turn.request, history=turn.history, now=now, steps=[], hand_over=True)
     except ValueError:
