@@ -141,12 +141,3 @@ class LocalSettings(Section):
     memory_mb: float = Field(2600, gt=0)  # idle models are dropped while the loaded weights pass this
     threads: int | None = Field(None, gt=0)  # shared by all steps; by default, as many as torch would use
     usd_per_cpu_hour: float = Field(0.04, ge=0)
-
-
-class ServerSettings(Section):
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
-    allowed_hosts: Names = Field(default_factory=list)  # in the Host header, beyond loopback's own names
-    allowed_origins: Names = Field(default_factory=list)  # web pages that may call it
-    max_body_mb: float = Field(50, gt=0)
-    max_runs: int = Field(8, gt=0)  # at once

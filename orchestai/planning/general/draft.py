@@ -13,7 +13,6 @@ import numpy as np
 from orchestai.core.schema import fits
 from orchestai.planning.general.outline import FORMS, Item, Role
 from orchestai.planning.general.sequence import Tree
-from orchestai.planning.general.spans import Form
 
 _SECONDS = re.compile(r"(?<=\d\d:\d\d)(?::00)?Z?$|(?<=-\d\d)[T ](?=\d\d:)")  # spellings of one time
 
@@ -164,9 +163,6 @@ class OpenStep:
         for item in (self.tree.items[source - self.items] for source in sources if self.items <= source < self.nodes):
             spans += self.context.find(item.name)
         return [(int(self.context.spans[i, 0]), int(self.context.spans[i, 1])) for i in spans]
-
-    def form(self, source: int) -> Form | None:
-        return Form(self.context.spans[source - self.spans, 2]) if source >= self.spans else None
 
 
 def same(one: Any, other: Any) -> bool:

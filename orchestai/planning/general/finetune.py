@@ -71,9 +71,9 @@ def fine_tune(
     files = files_of(network, start.tokenizer, exported=not settings.has_own_part)
     after = planner(replace(teacher.checkpoint, files=files), settings, history=history)
 
-    tried = [(each, trials(each, dev)) for each in (after, before)]
     changed = any(getattr(settings, name) != getattr(start.settings, name) for name in PARTS)
-    best, results = tried[0] if changed else max(tried, key=lambda pair: _handled(pair[1]))
+    tried = [(each, trials(each, dev)) for each in ([after] if changed else [after, before])]
+    best, results = max(tried, key=lambda pair: _handled(pair[1]))
     return calibrated(best, results, PULL if len(near_copies(dev)) >= ENOUGH_DEV else None)
 
 
