@@ -1,10 +1,13 @@
 """A variation's plan is what its words now ask for."""
 
+import re
 from random import Random
 
+from orchestai.core.catalogue import Catalogue
 from orchestai.core.examples import Example
 from orchestai.planning.general.commands import NO, YES, is_agreed_to, is_command, unordered
 from orchestai.planning.general.variations import Variations
+from orchestai.planning.general.wording import amended
 
 
 def example(request, invoice, **more):
@@ -38,3 +41,21 @@ def test_a_correction_names_another_value_and_keeps_the_plan():
     corrected = [each for _ in range(30) if (each := variations.correct(COMMAND, set())) != COMMAND]
     assert any("B12" in each.request for each in corrected)
     assert all(each.steps == COMMAND.steps and "A77" in each.request for each in corrected)
+
+
+def test_an_amendment_repeats_the_call_with_the_value_that_it_names():
+    [tool] = Catalogue([{"name": "refund", "inputSchema": {"properties": {"invoice": {"type": "string"}}}}]).values()
+    varied = amended(COMMAND, tool, lambda name, value: "B12", Random(0))
+    assert varied.request.startswith(COMMAND.request) and "B12" in varied.request
+    assert [step.args for step in varied.steps] == [{"invoice": "A77"}, {"invoice": "B12"}]
+    assert amended(COMMAND, tool, lambda name, value: value, Random(0)) == COMMAND
+
+
+def test_an_extended_request_names_each_of_its_calls_and_none_twice():
+    siblings = [COMMAND, example("Refund B12", "B12")]
+    variations = Variations(siblings, Random(0))
+    extended = [variations.extend(COMMAND, set(), siblings) for _ in range(60)]
+    assert {len(each.steps) for each in extended} == {1, 2, 3}
+    for each in extended:
+        invoices = [step.args["invoice"] for step in Example.model_validate(each.model_dump()).steps]
+        assert invoices == re.findall(r"[AB]\d\d", each.request) and len(set(invoices)) == len(invoices)

@@ -11,7 +11,7 @@ from orchestai.core.step import Step, items, renamed
 from orchestai.core.tool import Tool
 from orchestai.planning.general.commands import declined, is_agreed_to, is_command, lowered, unordered
 from orchestai.planning.general.outline import choices
-from orchestai.planning.general.wording import spelt_out
+from orchestai.planning.general.wording import amended, spelt_out
 
 JOINERS = [". Also, ", ". Then ", ", then ", " and ", ", and also ", "; ", ". ", "\n", ". After that, ", ", ", " + "]
 AGAIN = [". Do the same for {}.", ", and again for {}", ". Then {} too.", ". Same with {}", "; also {}", ". And {}?"]
@@ -70,18 +70,18 @@ class Variations:
         if example.is_plannable and not example.history:
             if self.chance(0.3):
                 example = self.swap(example, closed)
-            if self.chance(0.1):
+            if self.chance(0.14):
                 tool = tools[example.steps[0].tool]
-                example = spelt_out(example, tool, lambda n, v: self.another(tool.name, n, v, n in closed), self.random)
+                worded = spelt_out if self.chance(0.7) else amended
+                example = worded(example, tool, lambda n, v: self.another(tool.name, n, v, n in closed), self.random)
             elif is_command(example) and self.chance(0.45):
                 example = unordered(example, self.random)
             elif self.chance(0.12 if is_command(example) else 0.03):
                 example = self.correct(example, closed)
             elif self.chance(0.13):
                 example = self.multiply(example, closed)
-            elif self.chance(0.13) and len(example.steps) < 3:
-                second = self.random.choice(siblings)
-                example = self.join(example, second) if second.tools == example.tools else example
+            elif self.chance(0.16):
+                example = self.extend(example, closed, siblings)
             elif self.chance(0.04):
                 example = self.drop(example)
         elif example.is_plannable and is_agreed_to(example) and self.chance(0.35):
@@ -148,6 +148,16 @@ class Variations:
         values = [[mention.value, *more, *step.args[mention.name][1:]]] if is_list else [mention.value, *more]
         steps = [Step(id=f"s{i}", tool=step.tool, args=step.args | {mention.name: v}) for i, v in enumerate(values, 1)]
         return example.model_copy(update={"request": text, "steps": steps})
+
+    def extend(self, example: Example, closed: set[str], siblings: Sequence[Example]) -> Example:
+        """Go on to one or two more requests: a sibling, or the same again with other values."""
+        joined = example
+        for _ in range(self.random.choice([1, 1, 2])):
+            more = self.swap(example, closed) if self.chance(0.35) else self.random.choice(siblings)
+            repeats = any((a.tool, a.args) == (b.tool, b.args) for a in joined.steps for b in more.steps)
+            if len(joined.steps) < 3 and more.tools == example.tools and not repeats:
+                joined = self.join(joined, more)
+        return joined
 
     def join(self, first: Example, second: Example) -> Example:
         """Ask for two things at once."""

@@ -25,6 +25,13 @@ PAIRS = [
 ]
 LEADS = [" with ", " for ", " given ", ": ", ", where ", ". ", " using "]
 TURNS = [("", ". Then again with "), ("", "; and "), ("first ", ", then "), ("", ". Also for "), ("", ". Repeat with ")]
+AMENDMENTS = [
+    *(
+        f". {words} {{}}"
+        for words in ("Then do the same with", "Now repeat that with", "Also try", "And once more, with")
+    ),
+    *(f". {words} {{}}?" for words in ("What about", "And how does that change with", "Can you also do it for")),
+]
 _OPENING = re.compile(r"(?i)(?:(?:the|an?) )?([a-z]{4,}(?: (?!that|which|from|with)[a-z]{4,}){0,2})")
 
 
@@ -76,6 +83,20 @@ def spelt_out(example: Example, tool: Tool, another: Callable[[str, Any], Any], 
     task = task if 1 < len(task.split()) < 10 and random.random() < 0.7 else spaced(tool.name)
     steps = [Step(id=f"s{i}", tool=tool.name, args=call) for i, call in enumerate(calls, 1)]
     return example.model_copy(update={"request": task + random.choice(LEADS) + text, "steps": steps})
+
+
+def amended(example: Example, tool: Tool, another: Callable[[str, Any], Any], random: Random) -> Example:
+    """The request in its own words, and then a second call that names only what changes."""
+    args = example.steps[0].args
+    short = [name for name, value in args.items() if type(value) in (str, int, float) and len(str(value)) < 30]
+    drawn = {name: another(name, args[name]) for name in random.sample(short, min(len(short), random.choice([1, 2])))}
+    changes = {name: value for name, value in drawn.items() if value != args[name]}
+    if len(example.steps) > 1 or not changes:
+        return example
+    pairs = [random.choice(PAIRS[:3]).format(n=_cue(name, tool, random), v=value) for name, value in changes.items()]
+    request = example.request.rstrip(" .?!") + random.choice(AMENDMENTS).format(_listed(pairs))
+    steps = [Step(id=f"s{i}", tool=tool.name, args=call) for i, call in enumerate([args, args | changes], 1)]
+    return example.model_copy(update={"request": request, "steps": steps})
 
 
 def _cue(name: str, tool: Tool, random: Random) -> str:
