@@ -1,15 +1,16 @@
 """One stage of pretraining. It saves itself as it goes, and goes on from there when it is run again."""
 
 import copy
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from random import Random
 from statistics import fmean
 
 import polars as pl
 import torch
+from hogwild import updates
 from safetensors.torch import load_model, save_model
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
@@ -35,14 +36,18 @@ SAVE_EVERY = 50_000  # tokens
 
 def pretrain(
     network: Network,
-    stream: Iterator[Labels],
+    stream: Callable[[int], Iterable[Labels]],
     tokens: int,
     rate: float,
     folder: Path,
     snapshots: int = 0,
     pass_tokens: int = 2560,
+    processes: int = 1,
 ) -> list[dict[str, float]]:
-    """Train until `tokens` have been read, and give the mean losses along the way. Some weights are kept for study."""
+    """Train until `tokens` have been read, and give the mean losses along the way. Some weights are kept for study.
+
+    `stream` gives examples for a seed. It is given a new one on resuming, so that the same are not read again.
+    """
     trainer, state = Trainer(network, rate), folder / "state.pt"
     history: list[dict[str, float]] = [{"tokens": 0, "examples": 0, "seconds": 0}]
     if state.exists():
@@ -50,22 +55,23 @@ def pretrain(
         network.load_state_dict(saved["network"])
         trainer.optimizer.load_state_dict(saved["optimizer"])
         history = saved["history"]
-    groups = passes(stream, Random(len(history)), pass_tokens)
-    while (before := history[-1])["tokens"] < tokens:
-        totals: Counter[str] = Counter()
-        began = time.process_time()
-        while totals["tokens"] < min(SAVE_EVERY, tokens - before["tokens"]):
-            totals.update(trainer.step(next(groups), (before["tokens"] + totals["tokens"]) / tokens))
-        counts = {name: before[name] + totals.pop(name) for name in ("tokens", "examples")}
-        means = {name: total / (counts["examples"] - before["examples"]) for name, total in totals.items()}
-        history.append(counts | {"seconds": before["seconds"] + time.process_time() - began} | means)
-        folder.mkdir(parents=True, exist_ok=True)
-        saved = {"network": network.state_dict(), "optimizer": trainer.optimizer.state_dict(), "history": history}
-        torch.save(saved, state.with_suffix(".part"))
-        state.with_suffix(".part").replace(state)
-        if snapshots and counts["tokens"] * snapshots // tokens > before["tokens"] * snapshots // tokens:
-            save_model(network, str(folder / f"{counts['tokens']}.safetensors"))
-        print({name: round(value, 3) for name, value in history[-1].items()}, flush=True)
+    seeds = range(first := int(history[-1]["tokens"]), first + processes)
+    groups = [passes(iter(stream(seed)), Random(seed), pass_tokens) for seed in seeds]
+    with closing(updates(trainer, groups, first, tokens)) as steps:
+        while (before := history[-1])["tokens"] < tokens:
+            totals: Counter[str] = Counter()
+            while totals["tokens"] < min(SAVE_EVERY, tokens - before["tokens"]):
+                totals.update(next(steps))
+            counts = {name: before[name] + totals.pop(name) for name in ("tokens", "examples", "seconds")}
+            means = {name: total / (counts["examples"] - before["examples"]) for name, total in totals.items()}
+            history.append(counts | means)
+            folder.mkdir(parents=True, exist_ok=True)
+            saved = {"network": network.state_dict(), "optimizer": trainer.optimizer.state_dict(), "history": history}
+            torch.save(saved, state.with_suffix(".part"))
+            state.with_suffix(".part").replace(state)
+            if snapshots and counts["tokens"] * snapshots // tokens > before["tokens"] * snapshots // tokens:
+                save_model(network, str(folder / f"{counts['tokens']}.safetensors"))
+            print({name: round(value, 3) for name, value in history[-1].items()}, flush=True)
     return history[1:]
 
 
