@@ -4,10 +4,11 @@ name: pretraining
 notebook: ../../notebooks/general/pretraining.ipynb
 parameters:
   start: general
-  tokens: 6400000
-  state: ../../runs/pretraining-stage-3
+  tokens: 7400000
+  processes: 2
+  state: ../../runs/pretraining-stage-4
   catalogues: null
   snapshots: 4
   dev_size: 2400
 seeds: 1
-cpus: 1
+cpus: 2
