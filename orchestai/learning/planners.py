@@ -130,7 +130,8 @@ def _compare(
     experience: Experience,
     seed: int,
 ) -> Report:
-    """The score is the share of requests that are planned locally and rightly or, if out of scope, refused.
+    """A request scores 1 if it is planned locally and rightly or, if out of scope, refused. A handover scores 0, and
+    a wrong plan that is accepted loses `wrong_cost`.
 
     Labels come mostly from what the current planner handed over, which flatters any other. So the guardrails look at
     the rest: at all the requests that were logged, and at the examples that it was trained on.
@@ -166,14 +167,20 @@ def _compare(
     def is_right(plan: Plan, example: Example) -> bool:
         return bool(score(plan, example, ai.catalogue)["right"])
 
-    def handled(plan: Plan, example: Example) -> bool:
-        return not plan.abstained and is_right(plan, example) if example.is_plannable else plan.abstained
+    def handled(plan: Plan, example: Example) -> float:
+        return float(not example.is_plannable) if plan.abstained else worth(is_right(plan, example))
 
-    def served(plan: Plan, request: Request) -> bool:
+    def worth(right: bool) -> float:
+        return 1.0 if right else -ai.settings.gate.planner.wrong_cost
+
+    def served(plan: Plan, request: Request) -> float:
         """As `handled` where the right plan is known. Elsewhere a plan that nobody turned down is taken on trust."""
         if label := experience.labels.get(key_of(request)):
             return handled(plan, label.example)
-        return not plan.abstained and experience.stands(Example(**dict(request), steps=plan.steps))
+        return 0.0 if plan.abstained else worth(experience.stands(Example(**dict(request), steps=plan.steps)))
+
+    def recalled(plan: Plan, example: Example) -> bool:
+        return is_right(plan, example) if example.is_plannable else plan.abstained
 
     def measure(planner: Planner | None) -> dict[str, Any]:
         requests = [*examples, *traffic, *kept]
@@ -184,7 +191,7 @@ def _compare(
             "score": [handled(*pair) for pair in pairs],
             "precision": [min(candidate.settings.precision, _upper_bound(accepted))],
             "all requests": [served(next(plans), request) for request in traffic],
-            "earlier examples": [(is_right if each.is_plannable else handled)(next(plans), each) for each in kept],
+            "earlier examples": [recalled(next(plans), each) for each in kept],
         }
 
     old, new = measure(current), measure(candidate)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from itertools import cycle, product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
@@ -13,9 +14,12 @@ from support.llm_server import LLMServer
 from support.planners import TOOLS, example, trained
 from support.runs import workspace  # noqa: F401
 
-from orchestai import Orchestrator, Planner, feedback, learn, tool
+from orchestai import Orchestrator, Plan, Planner, feedback, learn, tool
 from orchestai.core.errors import AbstainedError, InputError
+from orchestai.core.examples import Example
+from orchestai.learning.experience import Label
 from orchestai.learning.gate import is_held_out
+from orchestai.learning.planners import _compare
 from orchestai.server.app import create_app
 
 QUICK = {"planner.augment_to": 200, "planner.epochs": 5, "planner.batch_size": 16, "gate.min_examples": 8}
@@ -136,3 +140,29 @@ def test_rewards_alone_make_a_candidate_only_with_rl(enabled):
         feedback(ai.run(each.request), step="s1", score=score)
     version = learn(ai).planner
     assert "too few" in version.gate.reason if enabled else version is None
+
+
+def test_the_gate_prefers_a_careful_planner_to_one_that_takes_on_more_and_is_often_wrong():
+    asked = [
+        example(f"Forecast for {city} at {hour}", ("weather", {"city": city})) for hour in range(40) for city in PLACES
+    ]
+    right = {each["request"]: each["steps"] for each in asked}
+
+    def planner(answers):
+        """Each request in turn gets the right plan, a wrong one or a handover."""
+        steps = {
+            "r": right.get,
+            "w": lambda _: [{"id": "s1", "tool": "weather", "args": {"city": "Mars"}}],
+            "-": lambda _: [],
+        }
+        plans = {text: Plan(steps=steps[a](text), abstained=a == "-") for text, a in zip(right, cycle(answers))}
+        return SimpleNamespace(
+            examples=[], settings=ai.settings.planner, plan_batch=lambda rows: [plans[row.request] for row in rows]
+        )
+
+    ai = Orchestrator(TOOLS)
+    labels = [Label(Example(**each), confirmed=True) for each in asked]
+    careful, bold = planner("rrr----"), planner("rrrrww-")
+    experience = SimpleNamespace(requests={}, labels={})
+    assert _compare(ai, bold, careful, labels, experience, 0).passed
+    assert not _compare(ai, careful, bold, labels, experience, 0).passed

@@ -50,6 +50,8 @@ class Thresholds(Section):
 class PlannerThresholds(Thresholds):
     lift: float = Field(0.02, ge=0)  # a planner that is right 92% of the time could never gain a tenth
     guardrail_margin: float = Field(0.02, ge=0)  # any retraining flips a few plans each way
+    wrong_cost: float = Field(3, ge=0)
+    """What a wrong plan that is accepted takes off the score, where a right one adds 1 and a handover nothing."""
 
 
 class RouterThresholds(Thresholds):
