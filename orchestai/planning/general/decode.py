@@ -52,6 +52,16 @@ class Guess:
         encoded, length = self.draft.tree.encoded, self.draft.tokens
         return set(encoded.ids[length:][encoded.related[self.draft.calls[1:]][:, encoded.owner[length:]].any(0)])
 
+    def takes(self, start: int, end: int) -> bool:
+        """Whether an argument stands on any of these characters of the context."""
+        first, last = self.context.tokens(start, end)
+        return bool(self.taken[first : last + 1].any())
+
+    def describes(self, start: int, end: int) -> bool:
+        """Whether these characters are all words of the tools that are called."""
+        first, last = self.context.tokens(start, end)
+        return self.described.issuperset(self.context.ids[first : last + 1])
+
 
 def read(engine: Engine, words: Words, tree: Tree) -> dict[str, np.ndarray]:
     arrays = tree.encoded._asdict() | {"context": np.arange(len(tree.context.ids)), "tools": np.array(tree.tools)}

@@ -80,7 +80,7 @@ def fine_tune(
     as_it_was = settings.model_copy(update={name: getattr(start.settings, name) for name in PARTS})
     before = planner(start.checkpoint, as_it_was, start.engine)
     remembered = remember(calls := list(_calls(train, before)))
-    cues = cues_for(remembered, [*calls, *_calls(dev, before)])
+    cues = cues_for(remembered, [*calls, *_calls(dev, before)]) if remembered else {}
     teacher = planner(start.checkpoint, as_it_was, start.engine, remembered=remembered, cues=cues, link_types=types)
     with torch.random.fork_rng():
         torch.manual_seed(seed)

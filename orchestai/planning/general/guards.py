@@ -49,7 +49,7 @@ def unused(guess: Guess) -> list[str]:
 
 def parts(guess: Guess) -> list[str]:
     """Words that single out a part, as "a third of" and "the shipping on" do, where leaving an amount out means all."""
-    tree, context, described = guess.draft.tree, guess.context, guess.described
+    tree, context = guess.draft.tree, guess.context
     slots = [tree.items[slot] for tool in guess.draft.calls[1:] for slot in tree.below(tool, Role.SLOT)]
     if not any(s.kind in ("integer", "number") and not s.required and s.schema.get("default") is None for s in slots):
         return []
@@ -57,8 +57,7 @@ def parts(guess: Guess) -> list[str]:
     dates = [range(r.start, r.end) for r in context.readings if r.form >= Form.DATE]
     found = []
     for match in _PART.finditer(context.request):
-        first, last = context.tokens(*match.span("word"))
-        known = described.issuperset(context.ids[first : last + 1]) and match["share"] is None
+        known = guess.describes(*match.span("word")) and match["share"] is None
         if not (known or match["word"] in texts or any(match.start("word") in date for date in dates)):
             found.append(match.group())
     return found
@@ -66,14 +65,11 @@ def parts(guess: Guess) -> list[str]:
 
 def is_foreign(guess: Guess) -> bool:
     """Whether most of the request, but for its arguments, is words that neither English nor the tools have."""
-    context, taken, described = guess.context, guess.taken, guess.described
     known = []
-    for word in re.finditer(r"[^\W\d_]{3,}", context.request):
-        first, last = context.tokens(*word.span())
-        if not taken[first : last + 1].any():
-            known.append(
-                (first == last and word.group().isascii()) or described.issuperset(context.ids[first : last + 1])
-            )
+    for word in re.finditer(r"[^\W\d_]{3,}", guess.context.request):
+        first, last = guess.context.tokens(*word.span())
+        if not guess.takes(*word.span()):
+            known.append((first == last and word.group().isascii()) or guess.describes(*word.span()))
     return 2 * sum(known) < len(known)
 
 

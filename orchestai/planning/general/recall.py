@@ -100,13 +100,8 @@ def _unsaid(guess: Guess) -> Iterator[tuple[Step, Item]]:
 
 
 def _loose_names(guess: Guess) -> set[str]:
-    context, taken, described = guess.context, guess.taken, guess.described
-    places = {match.group().lower(): context.tokens(*match.span()) for match in _NAME.finditer(context.request)}
-    return {
-        name
-        for name, (first, last) in places.items()
-        if not taken[first : last + 1].any() and not described.issuperset(context.ids[first : last + 1])
-    }
+    names = _NAME.finditer(guess.context.request)
+    return {name[0].lower() for name in names if not (guess.takes(*name.span()) or guess.describes(*name.span()))}
 
 
 def _words(text: str) -> set[str]:
