@@ -8,7 +8,8 @@ parameters:
   processes: 2
   state: ../../runs/pretraining-stage-4
   catalogues: null
-  snapshots: 4
+  new: [prose-, everyday-agents, documented-apis]
+  snapshots: 3
   dev_size: 2400
 seeds: 1
 cpus: 2
