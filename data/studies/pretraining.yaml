@@ -4,11 +4,11 @@ name: pretraining
 notebook: ../../notebooks/general/pretraining.ipynb
 parameters:
   start: general
-  tokens: 7400000
+  tokens: 30000000
   processes: 2
-  state: ../../runs/pretraining-stage-4
+  state: ../../runs/pretraining-stage-5
   catalogues: null
-  new: [prose-, everyday-agents, documented-apis]
+  new: [verbs-, callers-]
   snapshots: 3
   dev_size: 2400
 seeds: 1
