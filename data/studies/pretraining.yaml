@@ -4,7 +4,7 @@ name: pretraining
 notebook: ../../notebooks/general/pretraining.ipynb
 parameters:
   start: general
-  tokens: 16900000
+  tokens: 15300000
   processes: 2
   state: ../../runs/pretraining-stage-5
   catalogues: null
