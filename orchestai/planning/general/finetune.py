@@ -38,6 +38,7 @@ from orchestai.planning.words import WORD
 PARTS = {"decomposer", "graph", "graph_layers"}
 RATE = 1e-4
 PASS_TOKENS = 640  # fewer than in pretraining, for more updates from few examples
+VARIED = 0.5  # the share of lessons that may be varied; with more, the examples' own wording is learnt less well
 MOST_HEARD = 60  # words a tool
 ENOUGH_DEV = 100  # differently worded requests, to set a threshold by
 PULL = 10.0
@@ -107,7 +108,7 @@ def _epochs(examples: Sequence[Example]) -> int:
 
 
 class Lessons:
-    """Each example in turn, varied, and offered the tools that the planner would mistake for the right ones."""
+    """Each example in turn, perhaps varied, and offered the tools that the planner would mistake for the right ones."""
 
     def __init__(self, examples: Sequence[Example], planner: GeneralPlanner, random: Random) -> None:
         self.examples, self.planner, self.random = examples, planner, random
@@ -131,7 +132,8 @@ class Lessons:
 
     def _lesson(self, i: int, opened: bool) -> Labels:
         example, index, random = self.examples[i], self.indexes[i], self.random
-        example = self.variations.varied(example, index.tools, self.examples)
+        if self.variations.chance(VARIED):
+            example = self.variations.varied(example, index.tools, self.examples)
         right = list(dict.fromkeys(step.tool for step in example.steps))
         others = [name for name in self.rivals(i) if name not in right]
         others.sort(key=lambda name: self.rivals(i).index(name) * random.random() + random.random())
