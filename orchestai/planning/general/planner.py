@@ -36,10 +36,8 @@ from orchestai.storage.files import read_document
 TOKENIZER = "tokenizer.json"
 # What `general` began as, for a card that does not say.
 ORIGIN = {"name": "cross-encoder/ms-marco-MiniLM-L6-v2", "revision": "233902d25c440f23af6f7d6e94d2946bac0bee0a"}
-TOGETHER = 5  # closed tools that are read in one pass, as in training
 MOST_OPENED = 5
-WORTH_OPENING = -2.0  # the logit that a closed tool is needed
-WRITE_CAUTION = 2  # a plan that writes may be wrong this many times less often
+WRITE_CAUTION = 3  # a plan that writes may be wrong this many times less often
 
 
 class GeneralCard(BaseModel):
@@ -77,6 +75,9 @@ class GeneralCheckpoint(Checkpoint[GeneralCard]):
 
 class GeneralPlanner(Planner):
     checkpoint: GeneralCheckpoint
+    # The study `opening` chose these. A tool seems less needed when it is read apart from the request's other tools.
+    together = 10  # closed tools that are read in one pass
+    worth_opening = -4.0  # the logit that a closed tool is needed
 
     def __init__(self, checkpoint: GeneralCheckpoint, settings: PlannerSettings, engine: Engine | None = None) -> None:
         super().__init__(checkpoint, settings)
@@ -132,13 +133,14 @@ class GeneralPlanner(Planner):
         """The logit that each tool is needed, the likeliest first: those shortlisted, and the leaders' neighbours."""
         logits = self._read_closed(index.shortlist(context), request, context, index)
         pulls = index.graph.pulls(sorted(logits, key=lambda name: -logits[name]))
-        logits |= self._read_closed([name for name in pulls if name not in logits][:TOGETHER], request, context, index)
+        neighbours = [name for name in pulls if name not in logits][: self.together]
+        logits |= self._read_closed(neighbours, request, context, index)
         return dict(sorted(((name, x + pulls.get(name, 0)) for name, x in logits.items()), key=lambda pair: -pair[1]))
 
     def _read_closed(self, names: Sequence[str], request: Request, context: Context, index: Index) -> dict[str, float]:
         """From names and descriptions alone."""
         logits = dict[str, float]()
-        passes = -(-len(names) // TOGETHER)
+        passes = -(-len(names) // self.together)
         for group in (names[i::passes] for i in range(passes)):
             tree = Tree(context, request.inputs, list(map(index.outline, group)), self.tokenizer, opened=False)
             logits |= dict(zip(group, read(self.engine, self.words, tree)["needed"][tree.tools].tolist(), strict=True))
@@ -150,7 +152,7 @@ class GeneralPlanner(Planner):
         context, names = Context(request, self.tokenizer), index.names
         if len(names) > 2:
             logits = self.needs(request, context, index)
-            names = [name for i, name in enumerate(logits) if logits[name] > WORTH_OPENING or not i][:MOST_OPENED]
+            names = [name for i, name in enumerate(logits) if logits[name] > self.worth_opening or not i][:MOST_OPENED]
         tree = Tree(context, request.inputs, list(map(index.outline, names)), self.tokenizer, opened=True)
         guess = decode(self.engine, self.words, tree, self.settings.max_steps, graph=index.graph)
         return replace(guess, steps=index.graph.joined(guess.steps))

@@ -10,7 +10,7 @@ import { Words } from "./words.js";
 
 const GRAPHS = { read: "read.web.onnx", choose: "choose.onnx", fill: "fill.onnx" };
 export const FILES = ["planner.json", "tokenizer.json", ...Object.values(GRAPHS), "weights.safetensors"];
-const [TOGETHER, MOST_OPENED, WORTH_OPENING, WRITE_CAUTION] = [5, 5, -2, 2];
+const [TOGETHER, MOST_OPENED, WORTH_OPENING, WRITE_CAUTION] = [10, 5, -4, 3];
 
 /** From the runtime, and the bytes of each of `FILES`, a function from definitions, a request and `now` to a plan. */
 export async function plannerOf(ort, files) {
