@@ -5,7 +5,7 @@ from random import Random
 
 from orchestai.core.catalogue import Catalogue
 from orchestai.core.examples import Example
-from orchestai.planning.general.commands import NO, YES, is_agreed_to, is_command, unordered
+from orchestai.planning.general.commands import NO, YES, another_action, is_agreed_to, is_command, unordered
 from orchestai.planning.general.variations import Variations
 from orchestai.planning.general.wording import amended
 
@@ -27,6 +27,15 @@ def test_only_a_yes_leaves_a_command_to_be_carried_out():
     assert not any(each.request.rstrip(".!") in NO for each in planned)
     assert any("invoice A77 was refunded in full" in each.request for each in varied)
     assert any(not each.request and each.history[-1]["role"] == "tool" for each in varied)
+
+
+def test_another_action_keeps_the_arguments_and_is_handed_over():
+    command, plea = (
+        another_action(COMMAND, "charge", 15),
+        another_action(example("pls, money back on A77", "A77"), "lock", 19),
+    )
+    assert (command.request, plea.request) == ("Charge invoice A77 in full", "lock A77")
+    assert command.steps == COMMAND.steps and not command.is_plannable
 
 
 def test_what_counts_as_a_command_and_as_a_yes():

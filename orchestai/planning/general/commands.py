@@ -25,11 +25,12 @@ CONDITIONS = [
     *(f"{{}}, but only {state}" for state in ("if it is approved", "once they confirm", "when the check passes")),
     "Check first, and if all is well {}, otherwise tell me",
 ]
-WRITES = re.compile(
-    r"(?i)(add|approve|archive|assign|block|book|buy|cancel|change|charge|clear|close|create|delete|deploy|disable|drop|"
-    r"enable|freeze|grant|invite|issue|kill|lock|mark|merge|move|order|pause|pay|post|publish|refund|reject|remove|"
-    r"rename|renew|reset|restart|revoke|schedule|sell|send|set|start|stop|suspend|transfer|turn|unlock|update) "
+VERBS = (
+    "add|approve|archive|assign|block|book|buy|cancel|change|charge|clear|close|create|delete|deploy|disable|drop|"
+    "enable|freeze|grant|invite|issue|kill|lock|mark|merge|move|order|pause|pay|post|publish|refund|reject|remove|"
+    "rename|renew|reset|restart|revoke|schedule|sell|send|set|start|stop|suspend|transfer|turn|unlock|update"
 )
+WRITES = re.compile(f"(?i)({VERBS}) ")
 PAST = {"buy": "bought", "cancel": "cancelled", "drop": "dropped", "freeze": "froze", "pay": "paid", "reset": "reset"}
 PAST |= {"sell": "sold", "send": "sent", "set": "set", "stop": "stopped", "transfer": "transferred"}
 REPORTS = [
@@ -76,6 +77,16 @@ def unordered(example: Example, random: Random) -> Example:
     """A command as a question, a report or a condition; or as a proposal, which may yet be agreed to."""
     [vary] = random.choices([_question, _report, _condition, _proposal, _finished], [4, 4, 2, 8, 2])
     return vary(example, random)
+
+
+def another_action(example: Example, verb: str, start: int) -> Example:
+    """The request from its first argument, at `start`, after a verb that may mean something else. It is handed over.
+
+    From a few examples alone, a network learns that any request with an invoice and an amount is a refund.
+    """
+    rest = example.request.split(" ", 1)[1] if is_command(example) else example.request[start:]
+    verb = verb.capitalize() if example.request[:1].isupper() else verb
+    return example.model_copy(update={"request": f"{verb} {rest}", "hand_over": True})
 
 
 def is_agreed_to(example: Example) -> bool:

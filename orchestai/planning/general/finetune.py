@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -18,19 +18,21 @@ from orchestai.core.errors import InputError
 from orchestai.core.examples import Example
 from orchestai.core.progress import report_epoch
 from orchestai.core.settings.planner import IN_USE, PlannerSettings
+from orchestai.core.tool import Tool
 from orchestai.planning.checkpoint import pack
 from orchestai.planning.general.calibrate import Trial, calibrated, trials
+from orchestai.planning.general.commands import VERBS, another_action
 from orchestai.planning.general.context import Context
 from orchestai.planning.general.engine import Engine
 from orchestai.planning.general.export import files_of, network_of
 from orchestai.planning.general.labels import Labels, label
 from orchestai.planning.general.links import Habits, link_types
-from orchestai.planning.general.outline import outline
+from orchestai.planning.general.outline import outline, spaced
 from orchestai.planning.general.planner import GeneralCheckpoint, GeneralPlanner
 from orchestai.planning.general.recall import Call, calls_of, cues_for, remember
 from orchestai.planning.general.sequence import Tree
 from orchestai.planning.general.train import Trainer, passes
-from orchestai.planning.general.variations import Variations
+from orchestai.planning.general.variations import Variations, mentions
 from orchestai.planning.metrics import links
 from orchestai.planning.splits import Syllabus, near_copies
 from orchestai.planning.words import WORD
@@ -39,6 +41,7 @@ PARTS = {"decomposer", "graph", "graph_layers"}
 RATE = 1e-4
 PASS_TOKENS = 640  # fewer than in pretraining, for more updates from few examples
 VARIED = 0.5  # the share of lessons that may be varied; with more, the examples' own wording is learnt less well
+OTHER_ACTIONS = 0.15  # the share of writes that are asked for with a verb that no tool or example has
 MOST_HEARD = 60  # words a tool
 ENOUGH_DEV = 100  # differently worded requests, to set a threshold by
 PULL = 10.0
@@ -114,6 +117,10 @@ class Lessons:
         self.examples, self.planner, self.random = examples, planner, random
         self.variations, self.indexes = Variations(examples, random), [planner.index_for(each) for each in examples]
         self.rivals = cache(self._rivals)
+        tools = {name: tool for index in self.indexes for name, tool in index.tools.items()}
+        texts = [f"{spaced(name)} {tool.description}" for name, tool in tools.items()]
+        heard = set(WORD.findall(" ".join(texts + [each.request for each in examples]).lower()))
+        self.unheard = [verb for verb in VERBS.split("|") if verb not in heard]
 
     def epoch(self) -> Iterator[Labels]:
         """Most turns of a dialogue have no call. An epoch draws no more of those than it has of the rest."""
@@ -130,10 +137,16 @@ class Lessons:
             return index.names
         return list(self.planner.needs(example, Context(example, self.planner.tokenizer), index))
 
+    def _varied(self, example: Example, tools: Mapping[str, Tool], opened: bool) -> Example:
+        is_write = [tools[step.tool].effects != "none" for step in example.steps] == [True] and not example.history
+        start = min((mention.start for mention in mentions(example)), default=0)
+        if opened and is_write and start and self.unheard and self.variations.chance(OTHER_ACTIONS):
+            return another_action(example, self.random.choice(self.unheard), start)
+        return self.variations.varied(example, tools, self.examples) if self.variations.chance(VARIED) else example
+
     def _lesson(self, i: int, opened: bool) -> Labels:
         example, index, random = self.examples[i], self.indexes[i], self.random
-        if self.variations.chance(VARIED):
-            example = self.variations.varied(example, index.tools, self.examples)
+        example = self._varied(example, index.tools, opened)
         right = list(dict.fromkeys(step.tool for step in example.steps))
         others = [name for name in self.rivals(i) if name not in right]
         others.sort(key=lambda name: self.rivals(i).index(name) * random.random() + random.random())
