@@ -12,4 +12,5 @@ parameters:
 seeds: 1
 cpus: 1
 baseline: "5 together, above -2"
+fixed: ["5 together, above -2", "10 together, above -2", "10 together, above -4", "10 together, always five"]
 metrics: [right, accepted, precision]

@@ -72,6 +72,23 @@ def test_a_remembered_value_serves_only_a_request_like_those_that_taught_it(plan
     assert "'network' for departures would come from its examples" in rash.plan("trains from Leeds, any network").reason
 
 
+@pytest.mark.parametrize("effects", ["none", "unsafe"])
+def test_a_write_alone_is_taught_under_other_verbs_and_never_its_own(effects):
+    @tool(effects=effects)
+    def refund(invoice: str) -> str:
+        """Send an invoice's money back."""
+
+    rows = [
+        example(f"{verb} A{i}", ("refund", {"invoice": f"A{i}"})) for i, verb in enumerate(["repay", "clear"] * 100)
+    ]
+    lessons = finetune.Lessons(
+        [Example(**row) for row in rows], Planner.load("general").with_tools([refund]), Random(0)
+    )
+    handed_over = [each.tree.context.request.split() for each in lessons.epoch() if each.verdict == Verdict.HAND_OVER]
+    verbs = {words[0] for words in handed_over if len(words) == 2}
+    assert bool(verbs) == (effects == "unsafe") and not verbs & {"refund", "send", "clear"}
+
+
 def test_training_that_does_harm_leaves_the_general_network(monkeypatch):
     @tool(effects="none")
     def departures(city: str) -> str:
