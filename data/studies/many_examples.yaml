@@ -1,4 +1,4 @@
-# The general network, fine-tuned on all the training rows that the cached network learns from in its own studies.
+# The general network, fine-tuned on training rows that the cached network learns from in its own studies.
 name: many_examples
 notebook: ../../notebooks/planner.ipynb
 parameters: {method: fine-tuned, examples: null, split: test, baselines: [], config: {planner.network: general}}
