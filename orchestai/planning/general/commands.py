@@ -25,12 +25,14 @@ CONDITIONS = [
     *(f"{{}}, but only {state}" for state in ("if it is approved", "once they confirm", "when the check passes")),
     "Check first, and if all is well {}, otherwise tell me",
 ]
-VERBS = (
-    "add|approve|archive|assign|block|book|buy|cancel|change|charge|clear|close|create|delete|deploy|disable|drop|"
-    "enable|freeze|grant|invite|issue|kill|lock|mark|merge|move|order|pause|pay|post|publish|refund|reject|remove|"
-    "rename|renew|reset|restart|revoke|schedule|sell|send|set|start|stop|suspend|transfer|turn|unlock|update"
-)
-WRITES = re.compile(f"(?i)({VERBS}) ")
+VERBS = [
+    *("add", "approve", "archive", "assign", "block", "book", "buy", "cancel", "change", "charge", "clear", "close"),
+    *("create", "delete", "deploy", "disable", "drop", "enable", "freeze", "grant", "invite", "issue", "kill"),
+    *("lock", "mark", "merge", "move", "order", "pause", "pay", "post", "publish", "refund", "reject", "remove"),
+    *("rename", "renew", "reset", "restart", "revoke", "schedule", "sell", "send", "set", "start", "stop", "suspend"),
+    *("transfer", "turn", "unlock", "update"),
+]
+WRITES = re.compile(f"(?i)({'|'.join(VERBS)}) ")
 PAST = {"buy": "bought", "cancel": "cancelled", "drop": "dropped", "freeze": "froze", "pay": "paid", "reset": "reset"}
 PAST |= {"sell": "sold", "send": "sent", "set": "set", "stop": "stopped", "transfer": "transferred"}
 REPORTS = [

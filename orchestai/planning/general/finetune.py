@@ -117,10 +117,10 @@ class Lessons:
         self.examples, self.planner, self.random = examples, planner, random
         self.variations, self.indexes = Variations(examples, random), [planner.index_for(each) for each in examples]
         self.rivals = cache(self._rivals)
-        tools = {name: tool for index in self.indexes for name, tool in index.tools.items()}
+        tools = {name: tool for index in dict.fromkeys(self.indexes) for name, tool in index.tools.items()}
         texts = [f"{spaced(name)} {tool.description}" for name, tool in tools.items()]
         heard = set(WORD.findall(" ".join(texts + [each.request for each in examples]).lower()))
-        self.unheard = [verb for verb in VERBS.split("|") if verb not in heard]
+        self.unheard = [verb for verb in VERBS if verb not in heard]
 
     def epoch(self) -> Iterator[Labels]:
         """Most turns of a dialogue have no call. An epoch draws no more of those than it has of the rest."""
@@ -139,9 +139,10 @@ class Lessons:
 
     def _varied(self, example: Example, tools: Mapping[str, Tool], opened: bool) -> Example:
         is_write = [tools[step.tool].effects != "none" for step in example.steps] == [True] and not example.history
-        start = min((mention.start for mention in mentions(example)), default=0)
-        if opened and is_write and start and self.unheard and self.variations.chance(OTHER_ACTIONS):
-            return another_action(example, self.random.choice(self.unheard), start)
+        if opened and is_write and self.unheard:
+            start = min((mention.start for mention in mentions(example)), default=0)
+            if start and self.variations.chance(OTHER_ACTIONS):
+                return another_action(example, self.random.choice(self.unheard), start)
         return self.variations.varied(example, tools, self.examples) if self.variations.chance(VARIED) else example
 
     def _lesson(self, i: int, opened: bool) -> Labels:
